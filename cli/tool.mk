@@ -2,7 +2,7 @@
 TOOL_PACKAGES := libbpf libelf libdw sqlite3 ncursesw inih jansson libmicrohttpd
 TOOL_CFLAGS = $(filter-out -D_XOPEN_SOURCE% -D_DEFAULT_SOURCE,$(shell pkg-config --cflags $(TOOL_PACKAGES)))
 TOOL_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(TOOL_PACKAGES)) -lm -pthread
-TOOL_OBJECTS := $(call objects,$(call sources,probes storage tui))
+TOOL_OBJECTS := $(call objects,gc/trace/decode.c $(call sources,probes storage tui))
 CLI_OBJECTS := $(call objects,$(call sources,cli))
 
 $(TOOL_OBJECTS) $(CLI_OBJECTS): OBJECT_FLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERSION)"'

@@ -1,5 +1,5 @@
 # libtenure. It needs a C compiler and sys/sdt.h, nothing else.
-LIB_OBJECTS := $(call objects,$(filter-out gc/examples/%,$(call sources,gc)))
+LIB_OBJECTS := $(call objects,$(filter-out gc/examples/% gc/trace/decode.c,$(call sources,gc)))
 SONAME := libtenure.so.$(firstword $(subst ., ,$(VERSION)))
 
 # The library holds no object by a derived pointer while it can be stopped, so it

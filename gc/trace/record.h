@@ -9,6 +9,11 @@
 
 #define EV_UNKNOWN UINT64_MAX
 
+#define EV_MAX_FIELDS 48
+#define EV_MAX_STACK 32 /* return addresses in a STACK tail */
+#define EV_MAX_TEXT 512 /* bytes in a TEXT tail */
+#define EV_MAX_BYTES 1024
+
 enum ev_reason {
 	EV_REASON_ALLOC_SMALL,	   /* a generation's budget was spent */
 	EV_REASON_ALLOC_LARGE,	   /* the LOH's budget was spent */

@@ -1,0 +1,37 @@
+/* What every source needs to know about a process, from /proc and a pidfd. */
+#ifndef PROBES_PROCESS_H
+#define PROBES_PROCESS_H
+
+#include <sys/types.h>
+
+#include "gc/trace/sink.h"
+
+#define PROCESS_COMMAND_BYTES 4096
+
+struct process {
+	pid_t pid;
+	int pidfd; /* readable once the process has ended */
+	int statm_fd;
+	char command[PROCESS_COMMAND_BYTES];
+};
+
+/* CLOCK_MONOTONIC, the clock of live records. */
+uint64_t monotonic_ns(void);
+
+/* 0 if the caller may inspect the process; else -ESRCH or -EACCES. */
+int process_check_access(pid_t pid);
+/* Its arguments, joined by spaces. */
+void process_read_command(pid_t pid, char *command, size_t size_bytes);
+/* Calls visit() for each process but the caller. */
+void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg);
+
+int process_open(struct process *process, pid_t pid);
+void process_close(struct process *process);
+/* Fills in pid, command and the two start times, as of now; clears the rest. */
+void process_describe(const struct process *process, struct run_info *info);
+/* EV_UNKNOWN once it has ended. */
+uint64_t process_rss_bytes(const struct process *process);
+/* Whether it has ended, and how; if not, `end` says RUN_DETACHED. It reaps nothing. */
+bool process_ended(const struct process *process, struct run_end *end);
+
+#endif

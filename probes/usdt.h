@@ -1,0 +1,55 @@
+/*
+ * Any process's USDT probes, through one BPF program and one ring buffer. Each
+ * hit carries the probe's integer arguments and up to two ranges of the process's
+ * memory that they point at. It needs root.
+ */
+#ifndef PROBES_USDT_H
+#define PROBES_USDT_H
+
+#include "probes/source.h"
+
+#define USDT_MAX_ARGS 12
+#define USDT_MAX_RANGES 2
+#define USDT_MAX_RANGE_BYTES 1024
+
+struct usdt_probe {
+	const char *provider, *name;
+	/* Arguments, counted from 1, that hold a range's address and length; 0 for no range. */
+	struct {
+		uint8_t address_arg, length_arg;
+	} ranges[USDT_MAX_RANGES];
+};
+
+struct usdt_hit {
+	size_t probe;	  /* index into the list given to usdt_attach() */
+	uint64_t time_ns; /* CLOCK_MONOTONIC */
+	uint32_t tid;
+	uint64_t args[USDT_MAX_ARGS]; /* signed ones are sign-extended */
+	/* Cut at USDT_MAX_RANGE_BYTES; empty when the memory could not be read. */
+	struct {
+		const char *bytes;
+		size_t size_bytes;
+	} ranges[USDT_MAX_RANGES];
+};
+
+struct usdt;
+
+/* Whether an ELF file has probes of this provider. */
+bool usdt_file_has(const char *path, const char *provider);
+/*
+ * Finds the file with the provider's probes among those that the process has
+ * mapped, and gives a path that opens it from here. -ENOENT if there is none.
+ */
+int usdt_find(pid_t pid, const char *provider, char *path, size_t path_bytes);
+
+/* The file need not be mapped yet: `pid` may be held before exec. All probes or none. */
+int usdt_attach(struct usdt **usdt, pid_t pid, const char *path, const struct usdt_probe *probes,
+		size_t count, struct problem *problem);
+/* Passes on a bounded batch of hits without waiting. True when more are ready. */
+bool usdt_drain(struct usdt *usdt, void (*on_hit)(const struct usdt_hit *hit, void *arg),
+		void *arg);
+/* Hits dropped by a full ring since the last call. */
+uint64_t usdt_take_lost(struct usdt *usdt);
+void usdt_close(struct usdt *usdt);
+
+#endif
