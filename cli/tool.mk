@@ -1,5 +1,5 @@
 # The tenure command. Everything but cli/ also goes into an archive that the tests link.
-TOOL_PACKAGES := libbpf libelf libdw sqlite3 ncursesw inih jansson libmicrohttpd
+TOOL_PACKAGES := libbpf libelf libdw sqlite3 ncursesw inih jansson libmicrohttpd libutf8proc
 TOOL_CFLAGS = $(filter-out -D_XOPEN_SOURCE% -D_DEFAULT_SOURCE,$(shell pkg-config --cflags $(TOOL_PACKAGES)))
 TOOL_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(TOOL_PACKAGES)) -lm -pthread
 TOOL_OBJECTS := $(call objects,gc/trace/decode.c $(call sources,probes storage tui))

@@ -10,16 +10,6 @@ const struct runtime *const runtimes[] = {
 	NULL,
 };
 
-int problem_set(struct problem *problem, int err, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(problem->text, sizeof(problem->text), format, args);
-	va_end(args);
-	return err;
-}
-
 void watch_notice(const struct watch_options *options, const char *format, ...)
 {
 	struct problem notice;

@@ -7,16 +7,8 @@
 
 #include <sys/types.h>
 
+#include "gc/trace/problem.h"
 #include "gc/trace/sink.h"
-
-/* One line for the user that names the cause and the way out. */
-struct problem {
-	char text[512];
-};
-
-/* Fills in the line and returns `err`. */
-__attribute__((format(printf, 3, 4))) int problem_set(struct problem *problem, int err,
-						      const char *format, ...);
 
 enum transport { TRANSPORT_AUTO, TRANSPORT_BPF, TRANSPORT_SHM };
 
