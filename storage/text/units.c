@@ -164,7 +164,7 @@ static const char *parse_suffix(const struct suffix *suffixes, const char *text,
 	return NULL;
 }
 
-int unit_parse(enum unit unit, const char *text, double *value)
+int unit_parse_exact(enum unit unit, const char *text, double *value)
 {
 	double total = 0, number, scale, previous_scale = INFINITY;
 
@@ -187,8 +187,17 @@ int unit_parse(enum unit unit, const char *text, double *value)
 		return -EINVAL;
 	if (total >= 0x1p63)
 		return -ERANGE;
-	*value = unit == UNIT_BYTES || unit == UNIT_NS ? round(total) : total;
+	*value = total;
 	return 0;
+}
+
+int unit_parse(enum unit unit, const char *text, double *value)
+{
+	int err = unit_parse_exact(unit, text, value);
+
+	if (!err && (unit == UNIT_BYTES || unit == UNIT_NS))
+		*value = round(*value);
+	return err;
 }
 
 const char *unit_example(enum unit unit)

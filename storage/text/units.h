@@ -31,6 +31,8 @@ struct unit_text unit_format(enum unit unit, double value);
  * the text is not one of this unit, -ERANGE when it does not fit in 63 bits.
  */
 int unit_parse(enum unit unit, const char *text, double *value);
+/* The same, without rounding sizes and times to whole bytes and nanoseconds. */
+int unit_parse_exact(enum unit unit, const char *text, double *value);
 
 /* For error messages: "a size such as 10 MB or 1.5GiB". */
 const char *unit_example(enum unit unit);
