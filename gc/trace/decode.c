@@ -72,7 +72,7 @@ bool record_valid(const struct record *record)
 }
 
 int record_decode(const void *bytes, size_t size_bytes, struct record *record,
-		  struct record_envelope *envelope)
+		  struct raw_stack *stack)
 {
 	const char *fields = (const char *)bytes + sizeof(struct ev_header), *tail;
 	size_t field_bytes, tail_bytes, known_bytes;
@@ -85,8 +85,7 @@ int record_decode(const void *bytes, size_t size_bytes, struct record *record,
 	field_bytes = header.field_count * sizeof(uint64_t);
 	if (header.size_bytes != size_bytes || field_bytes > size_bytes - sizeof(header))
 		return -EBADMSG;
-	envelope->number = header.number;
-	envelope->depth = 0;
+	stack->depth = 0;
 	event = event_by_id(header.id);
 	if (!event)
 		return -ENOENT;
@@ -100,10 +99,10 @@ int record_decode(const void *bytes, size_t size_bytes, struct record *record,
 		record->text = tail;
 		record->text_bytes = tail_bytes;
 	} else if (event->tail == EV_TAIL_STACK) {
-		if (tail_bytes % sizeof(uint64_t) || tail_bytes > sizeof(envelope->addresses))
+		if (tail_bytes % sizeof(uint64_t) || tail_bytes > sizeof(stack->addresses))
 			return -EBADMSG;
-		memcpy(envelope->addresses, tail, tail_bytes);
-		envelope->depth = tail_bytes / sizeof(uint64_t);
+		memcpy(stack->addresses, tail, tail_bytes);
+		stack->depth = tail_bytes / sizeof(uint64_t);
 	}
 	return record_valid(record) ? 0 : -EBADMSG;
 }

@@ -58,9 +58,8 @@ struct record {
 	};
 };
 
-/* What a record's bytes hold besides. */
-struct record_envelope {
-	uint64_t number;
+/* A STACK tail, before it is resolved. */
+struct raw_stack {
 	uint64_t addresses[EV_MAX_STACK];
 	size_t depth;
 };
@@ -71,10 +70,9 @@ void record_init(struct record *record, enum ev_id id, uint64_t time_ns);
 bool record_valid(const struct record *record);
 /*
  * Checks untrusted bytes, which must not change meanwhile; record->text points
- * into them. -ENOENT for a newer writer's event (envelope->number is then set),
- * -EBADMSG for a damaged one.
+ * into them. -ENOENT for a newer writer's event, -EBADMSG for a damaged one.
  */
 int record_decode(const void *bytes, size_t size_bytes, struct record *record,
-		  struct record_envelope *envelope);
+		  struct raw_stack *stack);
 
 #endif

@@ -46,11 +46,13 @@ void trace_on_alloc(struct alloc_sampler *sampler, void *object, uint32_t type, 
  * With the world stopped, after objects of generations up to `generation` may have
  * died or moved. fate() gives NULL for a dead object, else its address, and its
  * generation after this collection. `aged` is false when they have only moved.
+ * Call it also when nobody listens.
  */
 typedef void *(*trace_fate_fn)(void *object, unsigned int *generation);
 void trace_on_survivors(uint64_t seq, unsigned int generation, bool aged, trace_fate_fn fate);
 
-/* With the world stopped: how many of the dirty cards to report, then each of those. */
+/* With the world stopped: how many of the dirty cards to report, then each of those.
+ * The hook works out the weight. */
 unsigned int trace_cards_wanted(uint64_t dirty_cards);
 void trace_on_card(const struct ev_card_mark *card);
 
@@ -73,6 +75,8 @@ void stats_read(struct tn_stats *stats);
 void loh_draw_map(struct ev_loh_map *map, uint8_t *cells, size_t count);
 /* Runs fn with the heap lock held, from any thread. */
 void heap_with_lock(void (*fn)(void *), void *arg);
+/* Likewise, but returns false at once if the lock is held. */
+bool heap_try_with_lock(void (*fn)(void *), void *arg);
 /* Starts a detached, named thread with every signal blocked. It is not attached. */
 int os_thread_start(const char *name, void *(*fn)(void *), void *arg);
 

@@ -10,9 +10,10 @@
 #define EV_UNKNOWN UINT64_MAX
 
 #define EV_MAX_FIELDS 48
-#define EV_MAX_STACK 32 /* return addresses in a STACK tail */
+#define EV_MAX_STACK 16 /* return addresses in a STACK tail */
 #define EV_MAX_TEXT 512 /* bytes in a TEXT tail */
 #define EV_MAX_BYTES 1024
+#define EV_MAX_TYPES 65536 /* the ids of libtenure's types stay below this */
 
 enum ev_reason {
 	EV_REASON_ALLOC_SMALL,	   /* a generation's budget was spent */
@@ -32,7 +33,6 @@ struct ev_header {
 	uint16_t size_bytes;  /* of the whole record, tail included */
 	uint16_t field_count; /* a newer writer may send more than the reader knows */
 	uint16_t reserved;
-	uint64_t number;  /* counts the process's records, so that a gap shows a loss */
 	uint64_t time_ns; /* CLOCK_MONOTONIC */
 };
 

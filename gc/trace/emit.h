@@ -1,0 +1,55 @@
+/* Sends records to whoever listens, by probe and by ring. Safe in any hook. */
+#ifndef GC_TRACE_EMIT_H
+#define GC_TRACE_EMIT_H
+
+#include <time.h>
+
+#include "gc/trace/shared.h"
+
+/* The kernel raises a probe's semaphore while something is attached to it. */
+#define EVENT(name, id, tail, description, fields) \
+	extern volatile unsigned short tenure_##name##_semaphore;
+#include "gc/events.def"
+#undef EVENT
+
+#define probe_attached(name) (tenure_##name##_semaphore != 0)
+#define event_wanted(name) (ring_wanted() || probe_attached(name))
+
+static inline bool ring_wanted(void)
+{
+	return __atomic_load_n(&shared_ring_wanted, __ATOMIC_RELAXED);
+}
+
+static inline bool every_event_wanted(void)
+{
+	return __atomic_load_n(&shared_every_event, __ATOMIC_RELAXED);
+}
+
+static inline uint64_t emit_clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The tail is cut at EV_MAX_TEXT. */
+void emit_build(union record_words *record, enum ev_id id, const void *fields, size_t field_bytes,
+		const void *tail, size_t tail_bytes);
+void emit_record(const union record_words *record);
+
+#define EVENT(name, id, tail, description, fields)                                             \
+	static inline void emit_##name(const struct ev_##name *event, const void *tail_start,  \
+				       size_t tail_bytes)                                      \
+	{                                                                                      \
+		union record_words record;                                                     \
+                                                                                               \
+		if (!event_wanted(name))                                                       \
+			return;                                                                \
+		emit_build(&record, EV_##name, event, sizeof(*event), tail_start, tail_bytes); \
+		emit_record(&record);                                                          \
+	}
+#include "gc/events.def"
+#undef EVENT
+
+#endif

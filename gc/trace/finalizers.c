@@ -1,0 +1,184 @@
+/*
+ * Counts and times finalizers. Reading the clock costs more than a short finalizer,
+ * so runs of one type are timed as a group: one at first, and more while they
+ * prove short. The finalizer thread only adds to totals, and other threads report
+ * the differences, so a finalizer that blocks holds nothing back.
+ */
+#include "gc/trace/emit.h"
+#include "gc/trace/table.h"
+#include "gc/trace/timer.h"
+
+#define SHORT_GROUP_NS 5000
+#define MAX_GROUP 256
+#define BUSY_AFTER_NS 100000000
+
+#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+
+struct tally {
+	/* Written by the finalizer thread; a report takes max_ns and leaves 0. */
+	uint64_t runs, total_ns, max_ns;
+	uint32_t group_size, typical_ns;
+	/* Guarded by report_lock. */
+	uint64_t reported_runs, reported_ns;
+};
+
+/* Written by the finalizer thread. */
+static struct {
+	_Alignas(64) struct tally *tally; /* NULL between groups */
+	uint32_t type, running_type;
+	uint32_t left;
+	uint64_t start_ns, paused_before_ns;
+} group;
+
+static void *tallies;
+static uint32_t highest_type;
+static pthread_mutex_t report_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void end_group(uint64_t now_ns)
+{
+	struct tally *tally = group.tally;
+	uint64_t runs = tally->group_size - group.left, elapsed_ns = now_ns - group.start_ns;
+	uint64_t paused_ns = collection_paused_ns() - group.paused_before_ns, slowest_ns, others_ns;
+
+	group.tally = NULL;
+	group.type = 0;
+	if (!runs)
+		return;
+	if (paused_ns < elapsed_ns)
+		elapsed_ns -= paused_ns;
+	slowest_ns = elapsed_ns / runs;
+	if (elapsed_ns < SHORT_GROUP_NS) {
+		tally->typical_ns = (uint32_t)slowest_ns;
+		if (!group.left && tally->group_size < MAX_GROUP)
+			tally->group_size *= 2;
+	} else if (elapsed_ns > 4 * SHORT_GROUP_NS) {
+		/* Blame one of them for what the group took beyond the usual. */
+		others_ns = (runs - 1) * tally->typical_ns;
+		if (others_ns < elapsed_ns - slowest_ns)
+			slowest_ns = elapsed_ns - others_ns;
+		tally->group_size = 1;
+	}
+	STORE(tally->total_ns, tally->total_ns + elapsed_ns);
+	if (slowest_ns > LOAD(tally->max_ns))
+		STORE(tally->max_ns, slowest_ns);
+}
+
+static bool begin_group(uint32_t type)
+{
+	struct tally *all = table_get(&tallies, EV_MAX_TYPES * sizeof(*all));
+	uint64_t now_ns;
+
+	if (!all)
+		return false;
+	service_notice_probes();
+	now_ns = emit_clock_ns();
+	if (group.tally)
+		end_group(now_ns);
+	if (type > highest_type)
+		STORE(highest_type, type);
+	group.tally = &all[type];
+	if (!group.tally->group_size || every_event_wanted())
+		group.tally->group_size = 1;
+	group.type = type;
+	group.left = group.tally->group_size;
+	group.paused_before_ns = collection_paused_ns();
+	STORE(group.start_ns, now_ns);
+	return true;
+}
+
+static void report_type(uint32_t type, struct tally *tally, bool discard)
+{
+	struct ev_finalizer_run batch = { .type = type,
+					  .runs = LOAD(tally->runs) - tally->reported_runs,
+					  .total_ns = LOAD(tally->total_ns) - tally->reported_ns };
+
+	if (!batch.runs && !batch.total_ns)
+		return;
+	batch.max_ns = __atomic_exchange_n(&tally->max_ns, 0, __ATOMIC_RELAXED);
+	tally->reported_runs += batch.runs;
+	tally->reported_ns += batch.total_ns;
+	if (!discard)
+		emit_finalizer_run(&batch, NULL, 0);
+}
+
+static inline void run(uint32_t type, void (*finalizer)(void *), void *object)
+{
+	STORE(group.running_type, type);
+	finalizer(object);
+	STORE(group.running_type, 0);
+}
+
+static __attribute__((noinline)) void run_with_clock(uint32_t type, void (*finalizer)(void *),
+						     void *object)
+{
+	struct tally *tally;
+
+	if (type != group.type && !begin_group(type)) {
+		finalizer(object);
+		return;
+	}
+	tally = group.tally;
+	run(type, finalizer, object);
+	STORE(tally->runs, tally->runs + 1);
+	if (--group.left)
+		return;
+	end_group(emit_clock_ns());
+	if (every_event_wanted()) {
+		pthread_mutex_lock(&report_lock);
+		report_type(type, tally, false);
+		pthread_mutex_unlock(&report_lock);
+	}
+}
+
+void trace_run_finalizer(uint32_t type, void (*finalizer)(void *), void *object)
+{
+	/* Unwatched, types may share a group: it only dates a finalizer that gets stuck. */
+	if (group.left > 1 && (type == group.type || !event_wanted(finalizer_run))) {
+		run(type, finalizer, object);
+		STORE(group.tally->runs, group.tally->runs + 1);
+		group.left--;
+	} else {
+		run_with_clock(type, finalizer, object);
+	}
+}
+
+void trace_on_finalizers_idle(void)
+{
+	if (group.tally)
+		end_group(emit_clock_ns());
+	group.left = 0;
+}
+
+void finalizers_report(bool discard)
+{
+	struct tally *all = __atomic_load_n(&tallies, __ATOMIC_ACQUIRE);
+
+	if (!all)
+		return;
+	pthread_mutex_lock(&report_lock);
+	for (uint32_t type = 1; type <= LOAD(highest_type); type++)
+		report_type(type, &all[type], discard);
+	pthread_mutex_unlock(&report_lock);
+}
+
+void finalizers_tick(uint64_t now_ns)
+{
+	uint64_t start_ns = LOAD(group.start_ns);
+	uint32_t type = LOAD(group.running_type);
+
+	finalizers_report(false);
+	if (type && start_ns + BUSY_AFTER_NS < now_ns && start_ns == LOAD(group.start_ns))
+		emit_finalizer_busy(&(struct ev_finalizer_busy){ .type = type,
+								 .running_ns = now_ns - start_ns },
+				    NULL, 0);
+}
+
+void finalizers_forget(void)
+{
+	pthread_mutex_init(&report_lock, NULL);
+	finalizers_report(true);
+	/* The group's tally stays, in case it is a finalizer that forked. */
+	group.type = group.running_type = 0;
+	group.start_ns = emit_clock_ns();
+}

@@ -1,0 +1,190 @@
+/*
+ * The start and end of tracing in a process, and the service thread. That sleeps on
+ * the page's doorbell, with no timer while nobody watches. It never waits for the
+ * heap lock, so it can tell of a pause while the pause lasts.
+ */
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "gc/trace/emit.h"
+#include "gc/trace/random.h"
+#include "gc/trace/sample.h"
+#include "gc/trace/timer.h"
+
+#define TICK_NS 200000000
+#define LOCK_RETRY_NS 5000000
+/* However often the doorbell rings. */
+#define LEAST_TICK_NS 1000000
+#define TICKS_A_MAP 3
+
+struct tick {
+	uint64_t count, rss_bytes;
+	bool rung;
+};
+
+static bool started, stopped;
+static pid_t owner; /* a child of vfork() or a raw clone() shares the page, and is not it */
+static bool asleep; /* waiting with no timer */
+static bool was_watched;
+static uint32_t spare_doorbell;
+
+static uint32_t *doorbell(void)
+{
+	return shared_page ? &shared_page->doorbell : &spare_doorbell;
+}
+
+bool service_started(void)
+{
+	return started;
+}
+
+static void wake_service(void)
+{
+	int saved_errno = errno;
+
+	__atomic_add_fetch(doorbell(), 1, __ATOMIC_SEQ_CST);
+	syscall(SYS_futex, doorbell(), FUTEX_WAKE, 1, NULL, NULL, 0);
+	errno = saved_errno;
+}
+
+void service_notice_probes(void)
+{
+	if (__atomic_load_n(&asleep, __ATOMIC_RELAXED) && trace_watched() &&
+	    __atomic_exchange_n(&asleep, false, __ATOMIC_RELAXED))
+		wake_service();
+}
+
+/* Finds out who watches. For the first of them, counting starts afresh. */
+static bool look_around(void)
+{
+	bool watched;
+
+	shared_look();
+	watched = trace_watched();
+	if (watched && !__atomic_exchange_n(&was_watched, true, __ATOMIC_RELAXED)) {
+		finalizers_report(true);
+		sample_restart();
+	} else if (!watched) {
+		__atomic_store_n(&was_watched, false, __ATOMIC_RELAXED);
+	}
+	return watched;
+}
+
+static void report_heap(void *arg)
+{
+	const struct tick *tick = arg;
+
+	totals_report(0, tick->rss_bytes);
+	if (tick->rung || tick->count % TICKS_A_MAP == 0)
+		totals_report_loh(tick->rung);
+}
+
+static void run_tick(struct tick *tick)
+{
+	uint64_t now_ns = emit_clock_ns();
+	bool reported = false;
+
+	tick->count++;
+	tick->rss_bytes = totals_rss_bytes();
+	for (int tries = 0; tries < 4 && !reported; tries++) {
+		if (tries)
+			nanosleep(&(struct timespec){ .tv_nsec = LOCK_RETRY_NS }, NULL);
+		reported = heap_try_with_lock(report_heap, tick);
+	}
+	collection_tick(now_ns);
+	finalizers_tick(now_ns);
+	sample_tick(now_ns);
+}
+
+static void *serve(void *arg)
+{
+	struct tick tick = { 0 };
+	uint32_t heard = 0;
+	bool watched = false;
+
+	(void)arg;
+	for (;;) {
+		uint32_t rings;
+
+		__atomic_store_n(&asleep, !watched, __ATOMIC_RELAXED);
+		syscall(SYS_futex, doorbell(), FUTEX_WAIT, heard,
+			watched ? &(struct timespec){ .tv_nsec = TICK_NS } : NULL, NULL, 0);
+		__atomic_store_n(&asleep, false, __ATOMIC_RELAXED);
+		rings = __atomic_load_n(doorbell(), __ATOMIC_ACQUIRE);
+		tick.rung = rings != heard;
+		heard = rings;
+		watched = look_around();
+		if (watched && !__atomic_load_n(&stopped, __ATOMIC_RELAXED))
+			run_tick(&tick);
+		nanosleep(&(struct timespec){ .tv_nsec = LEAST_TICK_NS }, NULL);
+	}
+	return NULL;
+}
+
+static void note_exit_status(int status, void *arg)
+{
+	(void)arg;
+	if (shared_page && getpid() == owner)
+		shared_page->exit_status = ((uint32_t)status & 0xff) + 1;
+}
+
+static void report_opening_totals(void *arg)
+{
+	(void)arg;
+	totals_report(0, totals_rss_bytes());
+}
+
+static void start(bool forked)
+{
+	owner = getpid();
+	started = true;
+	random_seed();
+	os_thread_start(PAGE_SERVICE_THREAD, serve, NULL);
+	if (shared_page)
+		handshake(forked);
+	if (!look_around())
+		return;
+	heap_with_lock(report_opening_totals, NULL);
+	wake_service();
+}
+
+void trace_start(void)
+{
+	int saved_errno = errno;
+
+	shared_open();
+	on_exit(note_exit_status, NULL);
+	start(false);
+	errno = saved_errno;
+}
+
+void trace_start_child(void)
+{
+	int saved_errno = errno;
+
+	shared_reopen();
+	was_watched = asleep = false;
+	collection_forget();
+	finalizers_forget();
+	follow_forget();
+	start(true);
+	errno = saved_errno;
+}
+
+static void report_last_map(void *arg)
+{
+	(void)arg;
+	totals_report_loh(false);
+}
+
+void trace_stop(void)
+{
+	if (getpid() != owner || !look_around())
+		return;
+	__atomic_store_n(&stopped, true, __ATOMIC_RELAXED);
+	heap_with_lock(report_last_map, NULL);
+	phase_report("");
+}
