@@ -5,6 +5,9 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/^\#define TN_VERSION "\(.*\)"/\1/p' gc/tenure.h)
 
+.DEFAULT_GOAL := all
+include cli/packaging/deps.mk
+
 # What keeps a compiler from hiding an object's only pointer; the pkg-config files carry the same.
 SAFE_FLAGS_gcc := -DTN_SAFE_FLAGS_GCC -fno-ivopts
 SAFE_FLAGS_clang := -DTN_SAFE_FLAGS_CLANG -mllvm -disable-lsr
@@ -24,7 +27,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 all:
 
 include gc/library.mk cli/tool.mk tests/tests.mk
-include $(filter-out gc/library.mk cli/tool.mk tests/tests.mk,$(sort $(wildcard */*.mk */*/*.mk)))
+include $(filter-out $(MAKEFILE_LIST),$(sort $(wildcard */*.mk */*/*.mk)))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
