@@ -91,6 +91,62 @@ void process_read_command(pid_t pid, char *command, size_t size_bytes)
 			command[i] = ' ';
 }
 
+static FILE *open_stream(pid_t pid, const char *name)
+{
+	int fd = open_entry(pid, name);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (fd >= 0 && !stream)
+		close(fd);
+	return stream;
+}
+
+char *process_read_item(pid_t pid, const char *name, char separator, const char *prefix)
+{
+	FILE *stream = open_stream(pid, name);
+	char *item = NULL, *value = NULL;
+	size_t capacity = 0;
+
+	if (!stream)
+		return NULL;
+	while (!value && getdelim(&item, &capacity, separator, stream) > 0)
+		if (!strncmp(item, prefix, strlen(prefix)))
+			value = strdup(item + strlen(prefix));
+	free(item);
+	fclose(stream);
+	return value;
+}
+
+long long process_stat_field(pid_t pid, int number)
+{
+	char text[1024], *field;
+
+	read_entry(pid, "stat", text, sizeof(text));
+	field = strrchr(text, ')');
+	for (int i = 2; field && i < number; i++)
+		field = strchr(field + 1, ' ');
+	return field ? strtoll(field, NULL, 10) : 0;
+}
+
+bool process_has_mapped(pid_t pid, const char *prefix)
+{
+	FILE *maps = open_stream(pid, "maps");
+	size_t capacity = 0;
+	char *line = NULL;
+	bool found = false;
+
+	if (!maps)
+		return false;
+	while (!found && getline(&line, &capacity, maps) > 0) {
+		const char *slash = strrchr(line, '/');
+
+		found = slash && !strncmp(slash + 1, prefix, strlen(prefix));
+	}
+	free(line);
+	fclose(maps);
+	return found;
+}
+
 void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg)
 {
 	DIR *proc = opendir("/proc");
@@ -149,16 +205,12 @@ uint64_t process_rss_bytes(const struct process *process)
 /* The wait status of a process that its parent has not reaped yet, or -1. */
 static int zombie_status(const struct process *process)
 {
-	char text[1024], *field;
+	int status = (int)process_stat_field(process->pid, STAT_EXIT_CODE_FIELD);
 
-	read_entry(process->pid, "stat", text, sizeof(text));
-	field = strrchr(text, ')');
-	for (int i = 2; field && i < STAT_EXIT_CODE_FIELD; i++)
-		field = strchr(field + 1, ' ');
 	/* The kernel shows 0 to a reader it does not trust, and the id may have been reused. */
-	if (!field || syscall(SYS_pidfd_send_signal, process->pidfd, 0, NULL, 0))
+	if (syscall(SYS_pidfd_send_signal, process->pidfd, 0, NULL, 0))
 		return -1;
-	return (int)strtol(field, NULL, 10) ?: -1;
+	return status ?: -1;
 }
 
 static int wait_status(const struct process *process)

@@ -39,6 +39,9 @@ const struct runtime *runtime_of(pid_t pid, struct problem *problem)
 	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
 		if ((*runtime)->detect(pid))
 			return *runtime;
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+		if ((*runtime)->excuse && (*runtime)->excuse(pid, problem))
+			return NULL;
 	problem_set(problem, -ENOTSUP,
 		    "process %d runs no collector that tenure can watch; "
 		    "`tenure ps` lists those that do",

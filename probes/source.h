@@ -51,9 +51,11 @@ struct runtime {
 	const char *name;
 	/* Whether the process runs this runtime. Cheap, and it does not disturb the process. */
 	bool (*detect)(pid_t pid);
+	/* Optional, after every detect() failed: true, and why, if it is this runtime after all. */
+	bool (*excuse)(pid_t pid, struct problem *problem);
 	int (*attach)(pid_t pid, const struct watch_options *options, struct source **source,
 		      struct problem *problem);
-	/* Before the fork of every launch. Leaves *source NULL if the command is not its kind. */
+	/* Optional, before each launch's fork. Leaves *source NULL if it has no use for one. */
 	int (*prepare)(struct launch *launch, const struct watch_options *options,
 		       struct source **source, struct problem *problem);
 };
