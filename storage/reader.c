@@ -28,6 +28,14 @@ void rows_bind(struct rows *rows, const char *parameter, int64_t value)
 		sqlite3_bind_int64(rows->statement, index, value);
 }
 
+void rows_bind_text(struct rows *rows, const char *parameter, const char *text)
+{
+	int index = sqlite3_bind_parameter_index(rows->statement, parameter);
+
+	if (index)
+		sqlite3_bind_text(rows->statement, index, text, -1, SQLITE_TRANSIENT);
+}
+
 bool rows_next(struct rows *rows)
 {
 	struct reader *reader = rows->reader;

@@ -39,6 +39,7 @@ struct rows {
 struct rows reader_query(struct reader *reader, const char *sql);
 /* Binds one more parameter, such as ":limit", before the first row. */
 void rows_bind(struct rows *rows, const char *parameter, int64_t value);
+void rows_bind_text(struct rows *rows, const char *parameter, const char *text);
 /* Releases the statement when it gives false; to stop earlier, call rows_end(). */
 bool rows_next(struct rows *rows);
 void rows_end(struct rows *rows);
