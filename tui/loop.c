@@ -1,0 +1,94 @@
+/* When to update and when to draw. Between the two, the dashboard sleeps in a read of the keyboard.
+ */
+#include "tui/loop.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define STARTING_INTERVAL_NS (50 * NS_PER_MS)
+#define LIVELY_INTERVAL_NS (250 * NS_PER_MS)
+#define STEADY_INTERVAL_NS NS_PER_S
+#define LIVELY_FOR_NS (3 * NS_PER_S)
+/* A frame that was costly to make is followed by a rest this many times as long. */
+#define REST_FACTOR 10
+/* Findings can take a while, so they wait until the keys have been still. */
+#define SETTLE_MS 60
+
+static int64_t steady_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static int64_t interval_ns(const struct model *model, int64_t open_ns)
+{
+	if (!model->run && open_ns < LIVELY_FOR_NS)
+		return STARTING_INTERVAL_NS;
+	if (model->motion == MOTION_PLAYING || open_ns < LIVELY_FOR_NS)
+		return LIVELY_INTERVAL_NS;
+	return STEADY_INTERVAL_NS;
+}
+
+static int show(struct dashboard *dashboard, struct terminal *terminal)
+{
+	struct canvas *canvas = terminal_canvas(terminal);
+
+	if (!canvas)
+		return -ENOMEM;
+	dashboard_draw(dashboard, canvas);
+	terminal_show(terminal);
+	return 0;
+}
+
+static int ms_until(int64_t time_ns)
+{
+	return (int)(MAX(0, time_ns - steady_ns() + NS_PER_MS - 1) / NS_PER_MS);
+}
+
+/* A key that starts or stops the clock takes effect from this moment, not from the last update. */
+static void press(struct dashboard *dashboard, int key, int64_t *due_ns)
+{
+	struct model *model = &dashboard->model;
+	enum motion before = model->motion;
+
+	dashboard_press(dashboard, key);
+	if (model->motion != before) {
+		model->now_ns = steady_ns();
+		*due_ns = 0;
+	}
+}
+
+int dashboard_run(struct dashboard *dashboard, struct terminal *terminal,
+		  const volatile sig_atomic_t *stop)
+{
+	struct model *model = &dashboard->model;
+	int64_t opened_ns = steady_ns(), due_ns = 0;
+
+	while (!dashboard->quit && !*stop) {
+		int64_t start_ns = steady_ns();
+		bool due = start_ns >= due_ns;
+		int err, key;
+
+		if (due)
+			dashboard_update(dashboard, start_ns);
+		err = show(dashboard, terminal);
+		if (err)
+			return err;
+		if (due)
+			due_ns = start_ns +
+				 MAX(interval_ns(model, start_ns - opened_ns),
+				     MIN((steady_ns() - start_ns) * REST_FACTOR, STALE_NS * 4));
+
+		key = terminal_read(terminal, MIN(SETTLE_MS, ms_until(due_ns)));
+		if (!key && views[dashboard->view]->shows_findings && model_judge(model))
+			continue;
+		if (!key && !*stop)
+			key = terminal_read(terminal, ms_until(due_ns));
+		if (key)
+			press(dashboard, key, &due_ns);
+	}
+	return 0;
+}
