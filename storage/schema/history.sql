@@ -103,6 +103,7 @@ CREATE TABLE heap (
 	generation INTEGER,             -- of the collection that this row follows
 	PRIMARY KEY (run_id, time_ns, seq)
 ) WITHOUT ROWID;
+CREATE INDEX heap_after_full ON heap (run_id, time_ns) WHERE generation = 2;
 
 CREATE TABLE loh_maps (
 	run_id INTEGER, time_ns INTEGER, cell_bytes INTEGER, objects INTEGER, holes INTEGER,

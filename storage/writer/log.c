@@ -1,0 +1,96 @@
+/*
+ * SQLite's write-ahead log, which lets readers in while the writer works.
+ *
+ * LOG-BOUND  The log stays within log_limit_bytes. It can start over only when no
+ *            reader holds an older snapshot, so while one does the writer stores less
+ *            and less; see enum log_state. The watched program never waits.
+ */
+#include "storage/db.h"
+#include "storage/writer/state.h"
+
+#define MAX_LOG_BYTES 64000000
+#define FRAME_HEADER_BYTES 24
+#define READER_WAIT_MS 10
+#define LAST_READER_WAIT_MS 250
+
+static int on_commit(void *arg, sqlite3 *db, const char *schema, int frames)
+{
+	struct writer *w = arg;
+
+	(void)db, (void)schema;
+	w->log_bytes = frames * (w->page_bytes + FRAME_HEADER_BYTES);
+	return SQLITE_OK;
+}
+
+static bool in_wal_mode(struct writer *w)
+{
+	return db_integer(w->db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", 0);
+}
+
+/*
+ * Going in and out of WAL mode rewrites one page. It does so without a journal file,
+ * which after a kill no read-only connection could roll back.
+ */
+int log_start(struct writer *w)
+{
+	char *settings;
+	int err = 0;
+
+	w->page_bytes = db_integer(w->db, "PRAGMA page_size", 4096);
+	w->log_limit_bytes = w->max_bytes / 3 < MAX_LOG_BYTES ? w->max_bytes / 3 : MAX_LOG_BYTES;
+	if (!in_wal_mode(w))
+		err = db_exec(w->db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL",
+			      &w->problem);
+	if (err)
+		return err;
+	settings = sqlite3_mprintf("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+				   "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000;"
+				   "PRAGMA journal_size_limit = %lld",
+				   (long long)w->log_limit_bytes / 2);
+	err = db_exec(w->db, settings, &w->problem);
+	sqlite3_free(settings);
+	/* This also turns automatic checkpoints off. */
+	sqlite3_wal_hook(w->db, on_commit, w);
+	return err;
+}
+
+int log_begin(struct writer *w)
+{
+	return db_exec(w->db, "BEGIN", &w->problem);
+}
+
+int log_end(struct writer *w, int err)
+{
+	if (!err)
+		err = db_exec(w->db, "COMMIT", &w->problem);
+	if (err && !sqlite3_get_autocommit(w->db))
+		sqlite3_exec(w->db, "ROLLBACK", NULL, NULL, NULL);
+	if (!err && w->log_bytes > w->log_limit_bytes / 5)
+		log_checkpoint(w);
+	return err;
+}
+
+/* A checkpoint that fails loses nothing; a full disk shows at the next commit. */
+void log_checkpoint(struct writer *w)
+{
+	int wait_ms = (int)db_integer(w->db, "PRAGMA busy_timeout", 0), result;
+
+	sqlite3_busy_timeout(w->db, w->log_state == LOG_FREE ? READER_WAIT_MS : 0);
+	result = sqlite3_wal_checkpoint_v2(w->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+	sqlite3_busy_timeout(w->db, wait_ms);
+	if (result == SQLITE_OK)
+		w->log_bytes = 0;
+	if (result != SQLITE_BUSY || w->log_bytes < w->log_limit_bytes / 2)
+		w->log_state = LOG_FREE;
+	else
+		w->log_state = w->log_bytes < w->log_limit_bytes / 4 * 3 ? LOG_TIGHT : LOG_FULL;
+}
+
+/* Leaves one plain file. While a reader has it open, it stays in WAL mode with an empty log. */
+void log_stop(struct writer *w)
+{
+	sqlite3_busy_timeout(w->db, LAST_READER_WAIT_MS);
+	sqlite3_wal_checkpoint_v2(w->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+	sqlite3_busy_timeout(w->db, 0);
+	sqlite3_exec(w->db, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
+}
