@@ -1,0 +1,208 @@
+#include "probes/foreign/probed.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct probed_source {
+	struct source source;
+	const struct probed_runtime *kind;
+	struct process process;
+	struct run_info info;
+	struct usdt *usdt;
+	struct sink *sink;
+	struct ledger ledger;
+	bool begun, if_active;
+	max_align_t state[];
+};
+
+static void begin_run(struct probed_source *self)
+{
+	if (!self->begun)
+		ledger_begin(&self->ledger, self->sink, &self->info, &self->process);
+	self->begun = true;
+}
+
+static void on_hit(const struct usdt_hit *hit, void *arg)
+{
+	struct probed_source *self = arg;
+
+	begin_run(self);
+	self->kind->on_hit(self->state, &self->ledger, hit);
+}
+
+/* True when more hits are ready. */
+static bool read_hits(struct probed_source *self, struct sink *sink)
+{
+	uint64_t lost;
+	bool more;
+
+	self->sink = sink;
+	if (!self->if_active)
+		begin_run(self);
+	more = usdt_drain(self->usdt, on_hit, self);
+	lost = self->begun ? usdt_take_lost(self->usdt) : 0;
+	if (lost) {
+		ledger_lost(&self->ledger, lost);
+		memset(self->state, 0, self->kind->state_bytes);
+	}
+	return more;
+}
+
+static int probed_drain(struct source *source, struct sink *sink, struct problem *problem)
+{
+	struct probed_source *self = (struct probed_source *)source;
+	struct run_end now;
+	/* Asked first: every hit of an ended process is then in the ring. */
+	bool ended = process_ended(&self->process, &now);
+
+	(void)problem;
+	if (read_hits(self, sink))
+		return SOURCE_BUSY;
+	if (ended)
+		return SOURCE_DONE;
+	if (!self->begun)
+		return SOURCE_WAITING;
+	ledger_tick(&self->ledger, now.time_ns, self->kind->under_way(self->state));
+	return SOURCE_IDLE;
+}
+
+static void probed_close(struct source *source, struct sink *sink)
+{
+	struct probed_source *self = (struct probed_source *)source;
+	struct run_end end;
+
+	process_ended(&self->process, &end);
+	while (read_hits(self, sink) && self->ledger.latest_ns <= end.time_ns)
+		;
+	if (self->begun)
+		ledger_end(&self->ledger, &end);
+	usdt_close(self->usdt);
+	process_close(&self->process);
+	free(self);
+}
+
+static int open_source(const struct probed_runtime *kind, pid_t pid, const char *path,
+		       struct probed_source **source, struct problem *problem)
+{
+	struct probed_source *self = calloc(1, sizeof(*self) + kind->state_bytes);
+	int err = self ? process_open(&self->process, pid) : -ENOMEM;
+	struct problem cause;
+
+	if (err) {
+		problem_set(&cause, err, "%s", strerror(-err));
+		goto err_free;
+	}
+	process_describe(&self->process, &self->info);
+	err = usdt_attach(&self->usdt, pid, path, kind->probes, kind->probe_count, &cause);
+	if (err)
+		goto err_close;
+	self->kind = kind;
+	self->info.runtime = kind->runtime->name;
+	self->info.transport = "bpf";
+	self->source = (struct source){ .drain = probed_drain, .close = probed_close, .fd = -1 };
+	*source = self;
+	return 0;
+
+err_close:
+	process_close(&self->process);
+err_free:
+	free(self);
+	problem_set(problem, err, "cannot watch %s in process %d: %s", kind->title, pid,
+		    cause.text);
+	return err;
+}
+
+bool probed_is_mapped(const struct probed_runtime *kind, pid_t pid)
+{
+	return process_has_mapped(pid, kind->library) || process_has_mapped(pid, kind->program);
+}
+
+bool probed_detect(const struct probed_runtime *kind, pid_t pid)
+{
+	char path[PATH_MAX];
+
+	return !usdt_find(pid, kind->probes[0].provider, path, sizeof(path));
+}
+
+static int without_probes(const struct probed_runtime *kind, const char *what,
+			  struct problem *problem)
+{
+	return problem_set(problem, -ENOTSUP, "%s is %s built without USDT probes; %s", what,
+			   kind->title, kind->remedy);
+}
+
+bool probed_excuse(const struct probed_runtime *kind, pid_t pid, struct problem *problem)
+{
+	char what[32];
+
+	if (!probed_is_mapped(kind, pid))
+		return false;
+	snprintf(what, sizeof(what), "process %d", pid);
+	without_probes(kind, what, problem);
+	return true;
+}
+
+int probed_attach(const struct probed_runtime *kind, pid_t pid, bool if_active,
+		  struct source **source, struct problem *problem)
+{
+	struct probed_source *self;
+	char path[PATH_MAX];
+	int err = usdt_find(pid, kind->probes[0].provider, path, sizeof(path));
+
+	if (err)
+		return problem_set(problem, err, "process %d no longer runs %s", pid, kind->title);
+	err = open_source(kind, pid, path, &self, problem);
+	if (err)
+		return err;
+	self->if_active = if_active;
+	*source = &self->source;
+	return 0;
+}
+
+/* The launcher itself, or the library that it will load. */
+static bool find_probed_file(const struct probed_runtime *kind, const char *program, char *path)
+{
+	const char *provider = kind->probes[0].provider, *name = basename(program);
+	char pattern[PATH_MAX];
+	bool found = false;
+	glob_t files;
+
+	if (usdt_file_has(program, provider))
+		return realpath(program, path);
+	snprintf(pattern, sizeof(pattern), "%.*s", (int)(name - program), program);
+	snprintf(pattern + strlen(pattern), sizeof(pattern) - strlen(pattern), "%s%s%s.so*",
+		 kind->library_pattern, kind->library, name + strlen(kind->program));
+	if (glob(pattern, GLOB_BRACE, NULL, &files))
+		return false;
+	for (size_t i = 0; i < files.gl_pathc && !found; i++)
+		found = usdt_file_has(files.gl_pathv[i], provider) &&
+			realpath(files.gl_pathv[i], path);
+	globfree(&files);
+	return found;
+}
+
+int probed_launch(const struct probed_runtime *kind, pid_t pid, const char *program,
+		  const char *command, struct source **source, struct problem *problem)
+{
+	const char *name = basename(program), *version = name + strlen(kind->program);
+	struct probed_source *self;
+	char path[PATH_MAX];
+	int err;
+
+	if (strncmp(name, kind->program, strlen(kind->program)) != 0 ||
+	    (*version && (*version < '0' || *version > '9')))
+		return -ENOEXEC;
+	if (!find_probed_file(kind, program, path))
+		return without_probes(kind, program, problem);
+	err = open_source(kind, pid, path, &self, problem);
+	if (err)
+		return err;
+	snprintf(self->process.command, sizeof(self->process.command), "%s", command);
+	self->info.from_start = true;
+	*source = &self->source;
+	return 0;
+}
