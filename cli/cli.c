@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "storage/text/escape.h"
+#include "storage/text/units.h"
+
 #define MAX_OPTIONS 32
 
 const struct command *cli_command;
@@ -15,9 +18,10 @@ const struct command *cli_command;
 __attribute__((format(printf, 2, 0))) static void say(bool point_to_help, const char *format,
 						      va_list args)
 {
-	char text[2048];
+	char raw[2048], text[2048];
 
-	vsnprintf(text, sizeof(text), format, args);
+	vsnprintf(raw, sizeof(raw), format, args);
+	text_fit(text, sizeof(text), raw, sizeof(text));
 	if (!point_to_help)
 		fprintf(stderr, "tenure: %s\n", text);
 	else if (cli_command)
@@ -93,6 +97,17 @@ uint64_t cli_number(const char *option, const char *value, uint64_t min, uint64_
 		exit(cli_error("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 			       option, min, max, value));
 	return number;
+}
+
+uint64_t cli_size(const char *option, const char *value, uint64_t min)
+{
+	double bytes;
+
+	if (unit_parse(UNIT_BYTES, value, &bytes))
+		exit(cli_error("%s takes %s, not '%s'", option, unit_example(UNIT_BYTES), value));
+	if (bytes < (double)min)
+		exit(cli_error("%s must be at least %s, not '%s'", option, fmt_bytes(min), value));
+	return (uint64_t)bytes;
 }
 
 pid_t cli_pid(const char *value)

@@ -35,6 +35,7 @@ int cli_option(int argc, char **argv, const char *letters, const struct option *
 
 /* Each exits with one line that names `option` if the value is bad. */
 uint64_t cli_number(const char *option, const char *value, uint64_t min, uint64_t max);
+uint64_t cli_size(const char *option, const char *value, uint64_t min);
 pid_t cli_pid(const char *value);
 /* The index of the value in `names`, which ends with NULL. Case is ignored. */
 int cli_choice(const char *option, const char *value, const char *const *names);

@@ -1,9 +1,12 @@
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "probes/watchable.h"
+#include "storage/text/escape.h"
+#include "storage/text/units.h"
 
 static int run_ps(int argc, char **argv)
 {
@@ -16,8 +19,15 @@ static int run_ps(int argc, char **argv)
 	count = watchable_list(&list);
 	if (count < 0)
 		return cli_error("cannot list processes: %s", strerror(-count));
-	for (int i = 0; i < count; i++)
-		printf("%7d %-8s %s\n", list[i].pid, list[i].runtime, list[i].command);
+	printf("%7s  %-7s  %9s  %s\n", "PID", "RUNTIME", "RSS", "COMMAND");
+	for (int i = 0; i < count; i++) {
+		double rss_bytes =
+			list[i].rss_bytes == EV_UNKNOWN ? NAN : (double)list[i].rss_bytes;
+
+		printf("%7d  %-7s  %9s  ", list[i].pid, list[i].runtime, fmt_bytes(rss_bytes));
+		text_put(stdout, list[i].command);
+		putchar('\n');
+	}
 	free(list);
 	return 0;
 }

@@ -49,7 +49,8 @@ int session_launch(struct session *session, char *const argv[], const int stdio[
 /* Takes over the source, also on failure. */
 int session_add(struct session *session, struct source *source, struct problem *problem);
 
-/* Returns when the session is done, after timeout_ms (-1: never) or after a signal handler. */
+/* Returns when the session is done or has failed, after timeout_ms (-1: never) or after a signal
+ * handler. */
 void session_wait(struct session *session, int timeout_ms, struct session_status *status);
 /* Detaches, writes what is left and frees the session. A running command is left running. */
 int session_close(struct session *session, struct problem *problem);

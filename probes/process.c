@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "probes/maps.h"
+
 /* PIDFD_GET_INFO of Linux 6.15, which older headers lack. */
 struct pidfd_exit_info {
 	uint64_t mask, cgroup;
@@ -22,6 +24,7 @@ struct pidfd_exit_info {
 #define PIDFD_GET_EXIT_INFO _IOWR(0xff, 11, struct pidfd_exit_info)
 #define PIDFD_EXIT_BIT 8
 
+#define STAT_PARENT_FIELD 4
 #define STAT_EXIT_CODE_FIELD 52
 
 static uint64_t clock_ns(clockid_t clock)
@@ -56,7 +59,7 @@ static size_t read_text(int fd, char *text, size_t size_bytes)
 	return (size_t)length;
 }
 
-static size_t read_entry(pid_t pid, const char *name, char *text, size_t size_bytes)
+size_t process_read(pid_t pid, const char *name, char *text, size_t size_bytes)
 {
 	int fd = open_entry(pid, name);
 	size_t length = read_text(fd, text, size_bytes);
@@ -78,10 +81,10 @@ int process_check_access(pid_t pid)
 
 void process_read_command(pid_t pid, char *command, size_t size_bytes)
 {
-	size_t length = read_entry(pid, "cmdline", command, size_bytes);
+	size_t length = process_read(pid, "cmdline", command, size_bytes);
 
 	if (!length) {
-		read_entry(pid, "comm", command, size_bytes);
+		process_read(pid, "comm", command, size_bytes);
 		command[strcspn(command, "\n")] = '\0';
 	}
 	while (length && !command[length - 1])
@@ -121,46 +124,83 @@ long long process_stat_field(pid_t pid, int number)
 {
 	char text[1024], *field;
 
-	read_entry(pid, "stat", text, sizeof(text));
+	process_read(pid, "stat", text, sizeof(text));
 	field = strrchr(text, ')');
 	for (int i = 2; field && i < number; i++)
 		field = strchr(field + 1, ' ');
 	return field ? strtoll(field, NULL, 10) : 0;
 }
 
+static bool name_starts_with(const struct mapping *mapping, void *prefix)
+{
+	return !strncmp(basename(mapping->path), prefix, strlen(prefix));
+}
+
 bool process_has_mapped(pid_t pid, const char *prefix)
 {
-	FILE *maps = open_stream(pid, "maps");
-	size_t capacity = 0;
-	char *line = NULL;
-	bool found = false;
+	return maps_find(pid, name_starts_with, (void *)prefix);
+}
 
-	if (!maps)
-		return false;
-	while (!found && getline(&line, &capacity, maps) > 0) {
-		const char *slash = strrchr(line, '/');
+/* The first number in a folder for which matches() is true, or 0. */
+static pid_t find_id(const char *path, bool (*matches)(pid_t id, void *arg), void *arg)
+{
+	DIR *folder = opendir(path);
+	struct dirent *entry;
+	pid_t found = 0;
 
-		found = slash && !strncmp(slash + 1, prefix, strlen(prefix));
+	if (!folder)
+		return 0;
+	while (!found && (entry = readdir(folder))) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0 && matches(id, arg))
+			found = id;
 	}
-	free(line);
-	fclose(maps);
+	closedir(folder);
 	return found;
+}
+
+pid_t process_find_thread(pid_t pid, bool (*matches)(pid_t tid, void *arg), void *arg)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return find_id(path, matches, arg);
+}
+
+struct visitor {
+	pid_t root; /* 0 for all processes */
+	void (*visit)(pid_t pid, void *arg);
+	void *arg;
+};
+
+static bool descends_from(pid_t pid, pid_t root)
+{
+	while (pid > 1) {
+		pid = (pid_t)process_stat_field(pid, STAT_PARENT_FIELD);
+		if (pid == root)
+			return true;
+	}
+	return false;
+}
+
+static bool visit_process(pid_t pid, void *arg)
+{
+	const struct visitor *visitor = arg;
+
+	if (pid != getpid() && (!visitor->root || descends_from(pid, visitor->root)))
+		visitor->visit(pid, visitor->arg);
+	return false;
+}
+
+void process_for_each_descendant(pid_t root, void (*visit)(pid_t pid, void *arg), void *arg)
+{
+	find_id("/proc", visit_process, &(struct visitor){ root, visit, arg });
 }
 
 void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg)
 {
-	DIR *proc = opendir("/proc");
-	struct dirent *entry;
-
-	if (!proc)
-		return;
-	while ((entry = readdir(proc))) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (pid > 0 && pid != getpid())
-			visit(pid, arg);
-	}
-	closedir(proc);
+	process_for_each_descendant(0, visit, arg);
 }
 
 int process_open(struct process *process, pid_t pid)
@@ -210,7 +250,7 @@ static int zombie_status(const struct process *process)
 	/* The kernel shows 0 to a reader it does not trust, and the id may have been reused. */
 	if (syscall(SYS_pidfd_send_signal, process->pidfd, 0, NULL, 0))
 		return -1;
-	return status ?: -1;
+	return status;
 }
 
 static int wait_status(const struct process *process)

@@ -30,6 +30,12 @@ long long process_stat_field(pid_t pid, int number);
 bool process_has_mapped(pid_t pid, const char *prefix);
 /* Calls visit() for each process but the caller. */
 void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg);
+/* Likewise for the children of `root`, their children and so on. */
+void process_for_each_descendant(pid_t root, void (*visit)(pid_t pid, void *arg), void *arg);
+/* The first of its threads for which matches() is true, or 0. */
+pid_t process_find_thread(pid_t pid, bool (*matches)(pid_t tid, void *arg), void *arg);
+/* Reads /proc/PID/NAME as a string, empty on failure, and gives its length. */
+size_t process_read(pid_t pid, const char *name, char *text, size_t size_bytes);
 
 int process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);

@@ -5,8 +5,10 @@
 #include <stdio.h>
 
 #include "probes/process.h"
+#include "probes/tenure/runtime.h"
 
 const struct runtime *const runtimes[] = {
+	&tenure_runtime,
 	NULL,
 };
 

@@ -14,6 +14,7 @@ enum transport { TRANSPORT_AUTO, TRANSPORT_BPF, TRANSPORT_SHM };
 
 struct watch_options {
 	enum transport transport;
+	bool follow;	  /* after an attach, also watch the descendants of the process */
 	bool every_event; /* no sampling */
 	/* Something the user should know that is no failure; may be NULL. From any thread. */
 	void (*notice)(void *arg, const char *text);

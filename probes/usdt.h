@@ -7,10 +7,7 @@
 #define PROBES_USDT_H
 
 #include "probes/source.h"
-
-#define USDT_MAX_ARGS 12
-#define USDT_MAX_RANGES 2
-#define USDT_MAX_RANGE_BYTES 1024
+#include "probes/usdt_wire.h"
 
 struct usdt_probe {
 	const char *provider, *name;
@@ -18,6 +15,7 @@ struct usdt_probe {
 	struct {
 		uint8_t address_arg, length_arg;
 	} ranges[USDT_MAX_RANGES];
+	bool ranges_only; /* `args` is not needed, which makes a hit cheaper */
 };
 
 struct usdt_hit {
@@ -42,7 +40,10 @@ bool usdt_file_has(const char *path, const char *provider);
  */
 int usdt_find(pid_t pid, const char *provider, char *path, size_t path_bytes);
 
-/* The file need not be mapped yet: `pid` may be held before exec. All probes or none. */
+/*
+ * Attaches all the probes or none. The file need not be mapped yet: `pid` may be held
+ * before exec. It may be any thread; hits come from the whole process while that one lives.
+ */
 int usdt_attach(struct usdt **usdt, pid_t pid, const char *path, const struct usdt_probe *probes,
 		size_t count, struct problem *problem);
 /* Passes on a bounded batch of hits without waiting. True when more are ready. */

@@ -46,6 +46,7 @@ struct page {
 	uint64_t magic;
 	uint32_t doorbell; /* a futex: add one and wake it, and the service thread looks around */
 	uint32_t exit_status; /* plus one, once exit() is under way */
+	uint32_t forks;	      /* so far; a launching tool expects a handshake from each */
 	uint32_t type_words;  /* how much of `types` is filled */
 	struct snapshot_port snapshot;
 	uint64_t totals[FRAME_MAX_WORDS]; /* the latest heap record */

@@ -131,6 +131,12 @@ static void note_exit_status(int status, void *arg)
 		shared_page->exit_status = ((uint32_t)status & 0xff) + 1;
 }
 
+static void count_fork(void)
+{
+	if (shared_page)
+		__atomic_add_fetch(&shared_page->forks, 1, __ATOMIC_RELAXED);
+}
+
 static void report_opening_totals(void *arg)
 {
 	(void)arg;
@@ -157,6 +163,7 @@ void trace_start(void)
 
 	shared_open();
 	on_exit(note_exit_status, NULL);
+	pthread_atfork(NULL, count_fork, NULL);
 	start(false);
 	errno = saved_errno;
 }

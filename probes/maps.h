@@ -1,0 +1,26 @@
+/* The files that a process has mapped. */
+#ifndef PROBES_MAPS_H
+#define PROBES_MAPS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct mapping {
+	pid_t tid; /* a live thread, through which /proc shows the process */
+	uint64_t start, end, offset;
+	uint64_t device, inode;
+	bool executable;
+	const char *path; /* as the process sees it */
+};
+
+/* `pid`, or another of its threads once the main one has exited. */
+pid_t maps_live_thread(pid_t pid);
+/* Stops at the first mapping for which visit() is true, and says whether there was one. */
+bool maps_find(pid_t pid, bool (*visit)(const struct mapping *mapping, void *arg), void *arg);
+/* A path that opens the mapped file from here, whatever the process's mount namespace. */
+void mapping_path(const struct mapping *mapping, char *path, size_t path_bytes);
+/* Opens a path that another process controls, unless it is a device or a pipe. Else -errno. */
+int open_regular_file(const char *path, int flags);
+
+#endif

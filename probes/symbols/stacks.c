@@ -1,0 +1,139 @@
+#include "probes/symbols/stacks.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "probes/process.h"
+
+/* Past the first, a new stack keeps only its site; past the second, nothing. */
+#define MAX_WHOLE_STACKS 8192
+#define MAX_STACKS 65536
+#define MAX_FRAMES 32
+#define REREAD_RANGES_NS 10000000
+
+struct known_stack {
+	struct raw_stack stack;
+	uint32_t id;
+};
+
+static const struct code_range *range_of(const struct stacks *stacks, uint64_t address)
+{
+	for (size_t i = stacks->range_count; i--;)
+		if (address >= stacks->ranges[i].start && address < stacks->ranges[i].end)
+			return &stacks->ranges[i];
+	return NULL;
+}
+
+static bool add_range(const struct mapping *mapping, void *arg)
+{
+	struct stacks *stacks = arg;
+	const struct code_range *known;
+	struct code_range *ranges;
+	struct module *module;
+
+	if (!mapping->executable)
+		return false;
+	module = module_get(stacks->modules, mapping);
+	known = range_of(stacks, mapping->start);
+	if (!module || (known && known->module == module))
+		return false;
+	ranges = reallocarray(stacks->ranges, stacks->range_count + 1, sizeof(*ranges));
+	if (ranges) {
+		ranges[stacks->range_count++] = (struct code_range){ mapping->start, mapping->end,
+								     mapping->offset, module };
+		stacks->ranges = ranges;
+	}
+	return false;
+}
+
+void stacks_init(struct stacks *stacks, pid_t pid, struct module **modules)
+{
+	*stacks = (struct stacks){ .pid = pid, .modules = modules };
+	maps_find(pid, add_range, stacks);
+}
+
+void stacks_destroy(struct stacks *stacks)
+{
+	tdestroy(stacks->known, free);
+	free(stacks->ranges);
+}
+
+/* An address in no known range may be in a library that was loaded since. */
+static const struct code_range *find_range(struct stacks *stacks, uint64_t address)
+{
+	if (!range_of(stacks, address) &&
+	    monotonic_ns() - stacks->ranges_read_ns > REREAD_RANGES_NS) {
+		maps_find(stacks->pid, add_range, stacks);
+		stacks->ranges_read_ns = monotonic_ns();
+	}
+	return range_of(stacks, address);
+}
+
+static bool is_inline_path(const struct frame *frame)
+{
+	return frame->file && !strcmp(basename(frame->file), "tenure.h");
+}
+
+static size_t resolve(struct stacks *stacks, const struct raw_stack *stack, struct frame *frames)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < stack->depth; i++) {
+		uint64_t address = stack->addresses[i];
+		const struct code_range *range = find_range(stacks, address);
+		const struct frame unmapped = { .offset = address & INT64_MAX }, *found = &unmapped;
+		size_t found_count = 1;
+
+		if (range)
+			found = module_resolve(range->module,
+					       address - range->start + range->file_offset,
+					       &found_count);
+		for (const struct frame *frame = found; frame < found + found_count; frame++) {
+			if (!is_inline_path(frame))
+				frames[count++] = *frame;
+			if (count == MAX_FRAMES ||
+			    (frame->function && !strcmp(frame->function, "main")))
+				return count;
+		}
+	}
+	return count;
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+	const struct raw_stack *a = left, *b = right;
+
+	if (a->depth != b->depth)
+		return a->depth < b->depth ? -1 : 1;
+	return memcmp(a->addresses, b->addresses, a->depth * sizeof(*a->addresses));
+}
+
+uint32_t stacks_intern(struct stacks *stacks, const struct raw_stack *stack, struct sink *sink,
+		       int64_t run)
+{
+	struct known_stack **found, *entry;
+	struct frame frames[MAX_FRAMES];
+
+	if (!stack->depth)
+		return 0;
+	found = tfind(stack, &stacks->known, compare_stacks);
+	if (found)
+		return (*found)->id;
+	if (stacks->count >= MAX_WHOLE_STACKS && stack->depth > 1)
+		return stacks_intern(
+			stacks,
+			&(struct raw_stack){ .addresses = { stack->addresses[0] }, .depth = 1 },
+			sink, run);
+	entry = stacks->count < MAX_STACKS ? malloc(sizeof(*entry)) : NULL;
+	if (!entry)
+		return 0;
+	entry->stack = *stack;
+	if (!tsearch(entry, &stacks->known, compare_stacks)) {
+		free(entry);
+		return 0;
+	}
+	entry->id = ++stacks->count;
+	sink->stack(sink, run, entry->id, frames, resolve(stacks, stack, frames));
+	return entry->id;
+}

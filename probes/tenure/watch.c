@@ -1,0 +1,183 @@
+#include "probes/tenure/watch.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "probes/usdt.h"
+
+#define BATCH_RECORDS 8192
+/* Enough to empty either ring, and no more, in case the program keeps filling it. */
+#define LAST_BATCHES 16
+/* A dying process lets go of its page a while before it ends; after an exec it lives on. */
+#define DYING_NS 3000000000
+
+static int attach_probes(struct watch *watch, struct problem *problem)
+{
+	pid_t pid = watch->process.pid;
+	struct usdt_probe probes[32];
+	const struct event *event;
+	char path[PATH_MAX];
+	size_t count = 0;
+
+	if (usdt_find(pid, "tenure", path, sizeof(path)))
+		return problem_set(problem, -ENOENT,
+				   "no readable file of process %d has its probes", pid);
+	/* Types come from the page's table, and a collection's end tells its start. */
+	for (unsigned int id = 1; (event = event_by_id(id)); id++)
+		if (id != EV_type && id != EV_gc_start)
+			probes[count++] = (struct usdt_probe){ .provider = "tenure",
+							       .name = event->name,
+							       .ranges = { { 1, 2 } },
+							       .ranges_only = true };
+	/* The service thread lasts as long as the process does; the main thread may not. */
+	return usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, probes, count,
+			   problem);
+}
+
+static int take_lock(struct watch *watch, enum page_lock byte, struct problem *problem)
+{
+	if (page_lock(watch->view.fd, byte, F_RDLCK))
+		return problem_set(problem, -errno, "cannot lock the shared page of process %d: %s",
+				   watch->process.pid, strerror(errno));
+	return 0;
+}
+
+static int subscribe(struct watch *watch, const struct watch_options *options,
+		     struct problem *problem)
+{
+	int err = options->every_event ? take_lock(watch, PAGE_LOCK_EVERY_EVENT, problem) : 0;
+
+	if (err)
+		return err;
+	if (options->transport != TRANSPORT_SHM) {
+		err = attach_probes(watch, problem);
+		if (!err || options->transport == TRANSPORT_BPF)
+			return err;
+	}
+	ring_reader_init(&watch->ring, watch->view.page);
+	return take_lock(watch, PAGE_LOCK_RING, problem);
+}
+
+int watch_open(struct watch **result, pid_t pid, enum watch_origin origin,
+	       const struct watch_options *options, struct module **modules,
+	       struct problem *problem)
+{
+	struct watch *watch = calloc(1, sizeof(*watch));
+	int err = watch ? process_open(&watch->process, pid) : -ENOMEM;
+	struct run_info info, later;
+
+	if (err) {
+		free(watch);
+		return problem_set(problem, err, "cannot watch process %d: %s", pid,
+				   strerror(-err));
+	}
+	err = page_view_open(&watch->view, pid, problem);
+	if (err)
+		goto err_close_process;
+	process_describe(&watch->process, &info);
+	err = subscribe(watch, options, problem);
+	if (err)
+		goto err_close_view;
+
+	info.runtime = "tenure";
+	info.transport = watch->usdt ? "bpf" : "shm";
+	info.from_start = origin != WATCH_ATTACHED;
+	info.forked = origin == WATCH_FORKED;
+	feed_init(&watch->feed, watch->view.page, &info, modules);
+	if (origin == WATCH_ATTACHED) {
+		page_view_ring_doorbell(&watch->view);
+	} else {
+		/* The time it has waited for the tool is no part of its run. */
+		process_describe(&watch->process, &later);
+		watch->feed.info.start_ns = later.start_ns;
+		watch->feed.info.started_at_ns = later.started_at_ns;
+	}
+	*result = watch;
+	return 0;
+
+err_close_view:
+	page_view_close(&watch->view);
+err_close_process:
+	process_close(&watch->process);
+	free(watch);
+	return err;
+}
+
+static void feed_hit(const struct usdt_hit *hit, void *feed)
+{
+	feed_bytes(feed, hit->ranges[0].bytes, hit->ranges[0].size_bytes);
+}
+
+/* True when more is ready. */
+static bool read_batch(struct watch *watch, bool last)
+{
+	struct feed *feed = &watch->feed;
+	union record_words record;
+	size_t count = 0;
+	bool more;
+
+	if (watch->usdt) {
+		more = usdt_drain(watch->usdt, feed_hit, feed);
+		feed->lost += usdt_take_lost(watch->usdt);
+		return more;
+	}
+	for (; count < BATCH_RECORDS && ring_read(&watch->ring, &record, last); count++)
+		feed_bytes(feed, &record, record.header.size_bytes);
+	feed->lost += watch->ring.lost;
+	watch->ring.lost = 0;
+	return count == BATCH_RECORDS;
+}
+
+static bool has_ended(struct watch *watch, struct run_end *end)
+{
+	uint32_t exit_status = watch->view.page->exit_status;
+	bool ended = process_ended(&watch->process, end);
+
+	if (!ended && !page_locked(watch->view.fd, PAGE_LOCK_PROGRAM)) {
+		watch->abandoned_ns = watch->abandoned_ns ?: end->time_ns;
+		ended = end->time_ns - watch->abandoned_ns > DYING_NS;
+		if (ended)
+			end->how = RUN_GONE;
+	}
+	if (end->how == RUN_GONE && exit_status) {
+		end->how = RUN_EXITED;
+		end->code = (uint8_t)(exit_status - 1);
+	}
+	end->time_ns = watch->abandoned_ns ?: end->time_ns;
+	return ended;
+}
+
+enum source_state watch_drain(struct watch *watch, struct sink *sink)
+{
+	uint64_t rss_bytes = process_rss_bytes(&watch->process);
+	struct run_end end;
+	bool more;
+
+	if (has_ended(watch, &end))
+		return SOURCE_DONE;
+	watch->feed.sink = sink;
+	if (rss_bytes != EV_UNKNOWN && !watch->abandoned_ns)
+		watch->feed.rss_bytes = rss_bytes;
+	more = read_batch(watch, false);
+	if (!watch->abandoned_ns || watch->feed.begun)
+		feed_flush(&watch->feed);
+	return more ? SOURCE_BUSY : SOURCE_IDLE;
+}
+
+void watch_close(struct watch *watch, struct sink *sink)
+{
+	struct run_end end;
+	bool ended = has_ended(watch, &end);
+
+	watch->feed.sink = sink;
+	for (int i = 0; i < LAST_BATCHES && read_batch(watch, ended); i++)
+		;
+	if (!ended)
+		end.time_ns = monotonic_ns();
+	feed_end(&watch->feed, &end);
+	usdt_close(watch->usdt);
+	page_view_close(&watch->view);
+	process_close(&watch->process);
+	free(watch);
+}
