@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "storage/embedded.h"
+#include "storage/snapshot/tables.h"
 
 #define BUSY_TIMEOUT_MS 5000
 
@@ -75,6 +76,8 @@ static int configure(sqlite3 *db, struct problem *problem)
 	sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
 	sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+	if (snapshot_tables_register(db))
+		return db_problem(db, problem);
 	return db_exec(db, "SELECT id FROM runs LIMIT 1", problem);
 }
 

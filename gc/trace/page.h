@@ -30,6 +30,7 @@ enum page_lock {
 	PAGE_LOCK_PROGRAM,     /* until it exits or runs another program */
 	PAGE_LOCK_RING,	       /* a tool reads the ring */
 	PAGE_LOCK_EVERY_EVENT, /* a tool wants no sampling */
+	PAGE_LOCK_SNAPSHOT,    /* and the bytes after it: a tool owns that snapshot client */
 };
 
 /*

@@ -45,6 +45,11 @@ enum snapshot_tag {
 
 enum snapshot_space { SNAPSHOT_GEN0, SNAPSHOT_GEN1, SNAPSHOT_GEN2, SNAPSHOT_LOH, SNAPSHOT_SPACES };
 
+static inline unsigned int snapshot_space_generation(unsigned int space)
+{
+	return space == SNAPSHOT_LOH ? SNAPSHOT_GEN2 : space;
+}
+
 /* An object that several kinds of root reach is blamed on the one listed first. */
 enum snapshot_root {
 	SNAPSHOT_ROOT_GLOBAL,

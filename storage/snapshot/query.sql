@@ -1,0 +1,55 @@
+-- Reading snapshot :snapshot of run :run. A NULL :generation, :large or :type means any.
+
+-- name: find
+SELECT s.*, r.pid FROM snapshots s LEFT JOIN runs r ON r.id = s.run_id
+WHERE :snapshot IN (0, s.id) ORDER BY s.id DESC, s.run_id DESC LIMIT 1;
+
+-- name: chunk
+SELECT data FROM snapshot_columns
+WHERE run_id = :run AND snapshot_id = :snapshot AND name = :name AND chunk = :chunk;
+
+-- name: names
+SELECT id, name FROM snapshot_names
+WHERE run_id = :run AND snapshot_id = :snapshot AND kind = :name AND id < :limit
+ORDER BY id DESC;
+
+-- name: roots
+SELECT name, total_bytes, retained_bytes FROM snapshot_roots
+WHERE run_id = :run AND snapshot_id = :snapshot AND total_bytes > 0
+ORDER BY total_bytes DESC, name LIMIT :limit;
+
+-- name: types
+SELECT p.type, sum(h.objects) AS objects, sum(h.bytes) AS bytes,
+	sum(h.retained_bytes) AS retained_bytes
+FROM snapshot_holdings h
+JOIN snapshot_paths p ON (p.run_id, p.snapshot_id, p.id) = (h.run_id, h.snapshot_id, h.path_id)
+WHERE h.run_id = :run AND h.snapshot_id = :snapshot AND p.type = ifnull(:type, p.type)
+	AND h.generation = ifnull(:generation, h.generation) AND h.large = ifnull(:large, h.large)
+GROUP BY p.type ORDER BY 4 DESC, 3 DESC, 1 LIMIT ifnull(:limit, -1);
+
+-- The paths that hold most. Those of one type are weighed by what they retain. Those of all
+-- types are weighed by their own bytes, or each container would repeat its contents.
+-- name: paths
+WITH held AS (
+	SELECT p.id, p.type, p.path, p.root_kind, p.other_root_id, sum(h.objects) AS objects,
+		sum(iif(:type IS NULL, h.bytes, h.retained_bytes)) AS weight_bytes,
+		1.0 * sum(h.shared_bytes) / sum(h.bytes) AS shared_ratio
+	FROM snapshot_holdings h
+	JOIN snapshot_paths p
+		ON (p.run_id, p.snapshot_id, p.id) = (h.run_id, h.snapshot_id, h.path_id)
+	WHERE h.run_id = :run AND h.snapshot_id = :snapshot AND p.type = ifnull(:type, p.type)
+		AND h.generation = ifnull(:generation, h.generation)
+		AND h.large = ifnull(:large, h.large)
+	GROUP BY p.id)
+SELECT *, 1.0 * weight_bytes / sum(weight_bytes) OVER (PARTITION BY type) AS type_ratio,
+	count(*) OVER () AS paths,
+	(SELECT path FROM snapshot_paths
+	 WHERE run_id = :run AND snapshot_id = :snapshot AND id = other_root_id) AS other_root
+FROM held ORDER BY weight_bytes DESC, id LIMIT :limit;
+
+-- Where the objects of :type that reached gen2 or the LOH and have not died were allocated.
+-- name: sites
+SELECT site, sum(iif(event = 'death', -weight, weight)) AS bytes FROM named_samples
+WHERE run_id = :run AND type = :type AND site IS NOT NULL
+	AND (event = 'alloc' AND large OR event IN ('promote', 'death') AND generation = 2)
+GROUP BY site HAVING bytes > 0 ORDER BY bytes DESC LIMIT 3;

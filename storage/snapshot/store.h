@@ -1,0 +1,33 @@
+/* From a snapshot's stream to its rows in a history. */
+#ifndef STORAGE_SNAPSHOT_STORE_H
+#define STORAGE_SNAPSHOT_STORE_H
+
+#include "storage/db.h"
+#include "storage/snapshot/columns.h"
+
+struct snapshot {
+	struct heap_analysis analysis;
+	struct packed_graph packed;
+};
+
+struct snapshot_place {
+	int64_t run;
+	int64_t time_ns;    /* since the run began */
+	const char *reason; /* NULL: the stream's trigger */
+};
+
+/* Parsing comes apart from the rest so that the caller can free the stream between the two. */
+int snapshot_parse(struct snapshot *snapshot, const uint8_t *stream, size_t stream_bytes,
+		   const struct heap_namer *namer, struct problem *problem);
+/* The slow part. It needs no database, so it can run beside a recording. */
+int snapshot_analyse(struct snapshot *snapshot, struct problem *problem);
+void snapshot_destroy(struct snapshot *snapshot);
+
+/*
+ * Stores all of it or none, and gives its id. Whole graphs may take half of the run's
+ * size limit: older ones make room, and one too large for that keeps only its summaries.
+ */
+int64_t snapshot_store(sqlite3 *db, const struct snapshot *snapshot,
+		       const struct snapshot_place *place, struct problem *problem);
+
+#endif
