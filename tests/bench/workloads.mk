@@ -41,3 +41,15 @@ bench-collector: $(BENCH)/tenure $(BENCH_PEERS)
 bench-cases: $(addprefix $(BENCH)/,tenure tenure-shared tenure-globals boehm-globals) $(BENCH_PEERS)
 	$(COMPARE) --workloads cases --peers tenure,dotnet,boehm $(ARGS)
 	$(COMPARE) --workloads trees,churn,splay --peers tenure,tenure-shared,tenure-globals,boehm-globals $(ARGS)
+
+$(BENCH)/calls $(BENCH)/young_pause: $(BENCH)/%: $(BUILD)/obj/tests/bench/cases/%.o $(BUILD)/libtenure.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
+
+BENCHES += bench-young-pause bench-calls
+.PHONY: bench-young-pause bench-calls
+bench-young-pause: $(BENCH)/young_pause
+	$<
+
+bench-calls: $(BENCH)/calls
+	$<
