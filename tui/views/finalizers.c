@@ -26,7 +26,7 @@ static void draw_running(struct area *area, struct model *model)
 	if (queue > 0 && rate > 0)
 		put_known(&rule, "at this pace the queue takes", UNIT_NS, queue / rate * NS_PER_S);
 	if (!busy->count) {
-		put(&line, ROLE_FAINT, " No finalizer was seen running.");
+		put(&line, ROLE_FAINT, " No finalizer has been at work for as long as 100 ms.");
 		return;
 	}
 	put(&line, ROLE_STRONG, " %s", result_text(busy, 0, "type"));
