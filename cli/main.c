@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "storage/text/nearest.h"
 
 #define COMMAND(name) extern const struct command name##_command;
 #include "cli/commands.def"
@@ -28,13 +29,16 @@ static void print_help(FILE *to)
 
 static int run_command(int argc, char **argv)
 {
+	struct nearest nearest = { .typed = argv[0] };
+
 	for (const struct command *const *command = commands; *command; command++) {
+		nearest_offer(&nearest, (*command)->name);
 		if (!strcmp(argv[0], (*command)->name)) {
 			cli_command = *command;
 			return cli_command->run(argc, argv);
 		}
 	}
-	return cli_usage_error("unknown command '%s'", argv[0]);
+	return cli_usage_error("unknown command '%s'; the nearest is '%s'", argv[0], nearest.name);
 }
 
 static int dispatch(int argc, char **argv)

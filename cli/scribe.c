@@ -22,6 +22,7 @@ struct scribe {
 	struct sink *history; /* or NULL */
 	uint64_t runs, records, lost, commit_due_ns;
 	int64_t first_run;
+	uint32_t repeat; /* of the launch under way, once the history has a run of it */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct session_status status;
@@ -36,8 +37,10 @@ static int64_t on_begin(struct sink *sink, const struct run_info *info)
 	const struct session_hooks *hooks = &scribe->options->hooks;
 	int64_t run = (int64_t)++scribe->runs;
 
-	if (scribe->history)
+	if (scribe->history) {
 		run = scribe->history->begin(scribe->history, info);
+		scribe->repeat = info->repeat ?: scribe->repeat;
+	}
 	scribe->first_run = scribe->first_run ?: run;
 	scribe->commit_due_ns = 0;
 	if (hooks->begin)
@@ -210,9 +213,11 @@ void scribe_expect(struct scribe *scribe, int64_t number)
 
 static void on_launch_ended(void *arg, int64_t status)
 {
-	const struct scribe *scribe = arg;
+	struct scribe *scribe = arg;
 
-	(void)scribe, (void)status;
+	if (scribe->repeat)
+		writer_end_launch(scribe->options->writer, scribe->repeat, (int)status);
+	scribe->repeat = 0;
 }
 
 void scribe_launch_ended(struct scribe *scribe, int status)

@@ -34,6 +34,10 @@ void writer_label(struct writer *writer, const char *key, const char *value);
  */
 int writer_commit(struct writer *writer, struct problem *problem);
 
+/* Commits, and sets command_status in the runs of one launch. A failure shows at the next commit.
+ */
+void writer_end_launch(struct writer *writer, uint32_t repeat, int command_status);
+
 /* For tables of one's own: commit, then finish a transaction on this before the next call. */
 sqlite3 *writer_db(struct writer *writer);
 

@@ -46,13 +46,18 @@ void trace_on_pause(bool stopped)
 void trace_on_gc_start(const struct ev_gc_start *start)
 {
 	struct under_way *state = start->background ? &background : &foreground;
+	union record_words record;
 
 	__atomic_store_n(&state->seq, start->seq, __ATOMIC_RELAXED);
 	__atomic_store_n(&state->generation, start->generation, __ATOMIC_RELAXED);
 	/* Pairs with the acquire in report_if_long(). */
 	__atomic_store_n(&state->since_ns, emit_clock_ns(), __ATOMIC_RELEASE);
-	if (probe_attached(gc_start))
-		emit_gc_start(start, NULL, 0);
+	if (!trace_watched())
+		return;
+	emit_build(&record, EV_gc_start, start, sizeof(*start), NULL, 0);
+	if (shared_page)
+		frame_write(shared_page->under_way[state == &background], 0, &record);
+	emit_record(&record);
 }
 
 /* snprintf() may take a lock that a stopped thread holds. */
@@ -103,6 +108,8 @@ void trace_on_gc_end(const struct ev_gc_end *end, const struct call_site *induce
 	size_t depth;
 
 	__atomic_store_n(&state->since_ns, 0, __ATOMIC_RELAXED);
+	if (shared_page)
+		frame_erase(shared_page->under_way[state == &background]);
 	if (!trace_watched())
 		return;
 	service_notice_probes();

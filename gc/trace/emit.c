@@ -53,7 +53,7 @@ __attribute__((noinline)) void emit_record(const union record_words *record)
 {
 	uint64_t size_bytes = record->header.size_bytes;
 
-	/* Tools take types from the page's table, and a collection's start from its end. */
+	/* Tools take these two from other parts of the page. */
 	if (ring_wanted() && record->header.id != EV_type && record->header.id != EV_gc_start)
 		ring_write(shared_page, record);
 

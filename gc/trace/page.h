@@ -52,6 +52,8 @@ struct page {
 	struct snapshot_port snapshot;
 	uint64_t totals[FRAME_MAX_WORDS]; /* the latest heap record */
 	uint64_t phase[FRAME_MAX_WORDS];  /* the latest phase record */
+	/* The gc_start of the foreground and the background collection, while each lasts. */
+	uint64_t under_way[2][FRAME_MAX_WORDS];
 	_Alignas(64) uint64_t next_ticket;
 	_Alignas(64) uint64_t types[PAGE_TYPE_WORDS]; /* a frame for each type, end to end */
 	/* A frame that starts near the end runs on into the spare words. */
@@ -99,6 +101,11 @@ static inline void frame_write(uint64_t *frame, uint64_t ticket, const union rec
 	memcpy(frame + FRAME_HEAD_WORDS, record, record_word_count(record) * 8);
 	/* Pairs with the acquire in frame_read(). */
 	__atomic_store_n(&frame[0], ticket, __ATOMIC_RELEASE);
+}
+
+static inline void frame_erase(uint64_t *frame)
+{
+	__atomic_store_n(&frame[0], UINT64_MAX, __ATOMIC_RELAXED);
 }
 
 /* Gives the frame's words, or 0 if it is not whole. FRAME_MAX_WORDS must be readable. */

@@ -148,6 +148,8 @@ void feed_end(struct feed *feed, const struct run_end *end)
 		if (end->how != RUN_DETACHED) {
 			deliver_if_missed(feed, feed->page->totals, EV_heap, feed->heap_ns);
 			deliver_if_missed(feed, feed->page->phase, EV_phase, feed->phase_ns);
+			for (size_t i = 0; i < 2; i++)
+				deliver_if_missed(feed, feed->page->under_way[i], EV_gc_start, 0);
 		}
 		feed->sink->end(feed->sink, feed->run, end);
 	}

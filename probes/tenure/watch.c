@@ -23,7 +23,7 @@ static int attach_probes(struct watch *watch, struct problem *problem)
 	if (usdt_find(pid, "tenure", path, sizeof(path)))
 		return problem_set(problem, -ENOENT,
 				   "no readable file of process %d has its probes", pid);
-	/* Types come from the page's table, and a collection's end tells its start. */
+	/* The page has these two, for less than a probe hit costs. */
 	for (unsigned int id = 1; (event = event_by_id(id)); id++)
 		if (id != EV_type && id != EV_gc_start)
 			probes[count++] = (struct usdt_probe){ .provider = "tenure",

@@ -21,7 +21,8 @@ CREATE TABLE runs (
 	duration_ns INTEGER DEFAULT 0,  -- time of the latest record
 	detail_from_ns INTEGER DEFAULT 0, -- detail before this time is rolled up
 	dropped_rows INTEGER DEFAULT 0, -- detail never stored; the totals count it all the same
-	max_size_bytes INTEGER          -- the file's limit while this run was recorded
+	max_size_bytes INTEGER,         -- the file's limit while this run was recorded
+	command_status INTEGER          -- of the launched command, as a shell gives it
 );
 
 CREATE TABLE labels (

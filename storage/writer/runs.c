@@ -73,7 +73,7 @@ static int64_t on_begin(struct sink *sink, const struct run_info *info)
 		   CELL_NULL, CELL_NULL, cell_integer(!info->from_start),
 		   cell_integer(info->forked), cell_integer(w->batch),
 		   cell_integer(info->repeat ?: 1), cell_integer(0), cell_integer(0),
-		   cell_integer(0), cell_integer(w->max_bytes));
+		   cell_integer(0), cell_integer(w->max_bytes), CELL_NULL);
 	for (size_t i = 0; i < w->label_count; i += 2)
 		writer_add(w, TABLE_LABELS, cell_integer(id), cell_text(w->labels[i]),
 			   cell_text(w->labels[i + 1]));

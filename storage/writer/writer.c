@@ -275,6 +275,22 @@ int writer_commit(struct writer *w, struct problem *problem)
 	return commit(w, false, problem);
 }
 
+void writer_end_launch(struct writer *w, uint32_t repeat, int command_status)
+{
+	struct reader reader = { .db = w->db, .problem = &w->problem };
+	struct rows update;
+
+	if (commit(w, true, NULL))
+		return;
+	update = reader_query(&reader, "UPDATE runs SET command_status = :status"
+				       " WHERE id >= :first AND repeat = :repeat");
+	rows_bind(&update, ":status", command_status);
+	rows_bind(&update, ":first", w->first_run);
+	rows_bind(&update, ":repeat", repeat);
+	rows_next(&update);
+	w->err = reader.err;
+}
+
 sqlite3 *writer_db(struct writer *w)
 {
 	w->snapshot_bytes = -1;
