@@ -3,6 +3,8 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+override DOCDIR = $(DATADIR)/doc/tenure
+COMPLETION = $(DATADIR)/bash-completion/completions/tenure
 # Programs find the library wherever it is put; /usr needs no help.
 RPATH ?= $(if $(filter /usr /usr/,$(PREFIX)),,-Wl,-rpath,$${libdir})
 
@@ -12,6 +14,7 @@ SAFE_LINK_FLAGS_gcc := -fno-ivopts
 SAFE_LINK_FLAGS_clang := -flto -Wl,-plugin-opt=-disable-lsr
 
 PC_NAMES := tenure.pc tenure-clang.pc
+DOCUMENTS = $(wildcard *.md) $(shell find docs -type f)
 SHARED_NAME := libtenure.so.$(VERSION)
 
 # $(call pc_text,NAME.pc,prefix,libdir,includedir) prints a pkg-config file.
@@ -45,10 +48,20 @@ install-lib: absolute-prefix lib
 	@$(foreach name,$(PC_NAMES),$(call pc_text,$(name),$(PREFIX),$(LIBDIR),$(INCLUDEDIR)) | \
 		install -Dm644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/$(name)' &&) true
 
-install-tool: absolute-prefix $(BUILD)/tenure
+all: $(BUILD)/man/tenure.1
+$(BUILD)/man/tenure.1: $(BUILD)/tenure gc/tenure.h cli/packaging/make-manual $(wildcard cli/packaging/*.in)
+	cli/packaging/make-manual $(BUILD)/tenure $(@D)
+
+install-tool: absolute-prefix $(BUILD)/tenure $(BUILD)/man/tenure.1
 	install -Dm755 $(BUILD)/tenure '$(DESTDIR)$(BINDIR)/tenure'
+	install -Dm644 -t '$(DESTDIR)$(DATADIR)/man/man1' $(BUILD)/man/*.1
+	install -Dm644 -t '$(DESTDIR)$(DATADIR)/man/man3' $(BUILD)/man/*.3
+	install -Dm644 cli/packaging/tenure.bash '$(DESTDIR)$(COMPLETION)'
+	@$(foreach file,$(DOCUMENTS),install -Dm644 $(file) '$(DESTDIR)$(DOCDIR)/$(file)' &&) true
 
 uninstall: absolute-prefix
-	rm -f '$(DESTDIR)$(BINDIR)/tenure' '$(DESTDIR)$(INCLUDEDIR)/tenure.h'
+	rm -f '$(DESTDIR)$(BINDIR)/tenure' '$(DESTDIR)$(INCLUDEDIR)/tenure.h' '$(DESTDIR)$(COMPLETION)'
 	rm -f $(foreach name,libtenure.a libtenure.so $(SONAME) $(SHARED_NAME) \
 		$(addprefix pkgconfig/,$(PC_NAMES)),'$(DESTDIR)$(LIBDIR)/$(name)')
+	rm -f $(foreach page,man1/tenure.1 man1/tenure-*.1 man3/tenure.3,'$(DESTDIR)$(DATADIR)/man/'$(page))
+	rm -rf '$(DESTDIR)$(DOCDIR)'
