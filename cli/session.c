@@ -118,7 +118,7 @@ static int drain_round(struct session *session, int waited_ms)
 	if (session->options.watch.every_event ||
 	    queue->records - records_before > (uint64_t)waited_ms * FAST_RECORDS_A_MS)
 		return FAST_DRAIN_MS;
-	return DRAIN_MS;
+	return 2 * waited_ms < DRAIN_MS ? 2 * waited_ms : DRAIN_MS;
 }
 
 static nfds_t list_descriptors(const struct session *session, struct pollfd *fds)
@@ -149,7 +149,10 @@ static void *drain(void *arg)
 		timeout_ms = drain_round(session, timeout_ms);
 		count = list_descriptors(session, fds);
 		pthread_mutex_unlock(&session->lock);
-		if (poll(fds, count, timeout_ms) > 0 && fds[0].revents)
+		/* A process that has just come may be a fast one. */
+		if (poll(fds, count, timeout_ms) > 0 || !timeout_ms)
+			timeout_ms = FAST_DRAIN_MS;
+		if (fds[0].revents)
 			eventfd_read(session->wake_fd, &wakes);
 		pthread_mutex_lock(&session->lock);
 	}

@@ -10,14 +10,16 @@
 #define HEADER_WORDS (sizeof(struct ev_header) / 8)
 
 /* The kernel only writes to a semaphore in a file-backed mapping, which .bss is not. */
-#define EVENT(name, id, tail, description, fields) \
+#define SEMAPHORE(name) \
 	__attribute__((section(".probes"), used)) volatile unsigned short tenure_##name##_semaphore;
+#define EVENT(name, id, tail, description, fields) SEMAPHORE(name)
 #include "gc/events.def"
 #undef EVENT
+SEMAPHORE(record)
 
 bool trace_watched(void)
 {
-	unsigned int attached = 0;
+	unsigned int attached = tenure_record_semaphore;
 
 #define EVENT(name, id, tail, description, fields) attached |= tenure_##name##_semaphore;
 #include "gc/events.def"
@@ -53,19 +55,19 @@ __attribute__((noinline)) void emit_record(const union record_words *record)
 {
 	uint64_t size_bytes = record->header.size_bytes;
 
-	/* Tools take these two from other parts of the page. */
-	if (ring_wanted() && record->header.id != EV_type && record->header.id != EV_gc_start)
-		ring_write(shared_page, record);
-
 	/* The probes read the record behind the compiler's back. */
 	__asm__ volatile("" : : "r"(record) : "memory");
+	/* Tools take these two from other parts of the page. */
+	if (record->header.id != EV_type && record->header.id != EV_gc_start) {
+		if (ring_wanted())
+			ring_write(shared_page, record);
+		STAP_PROBE2(tenure, record, record, size_bytes);
+	}
 	switch (record->header.id) {
 #define EVENT(name, id, tail, description, fields)                                       \
 	case EV_##name:                                                                  \
-		STAP_PROBE10(tenure, name, record, size_bytes, FIELD_ARG(name, 0),       \
-			     FIELD_ARG(name, 1), FIELD_ARG(name, 2), FIELD_ARG(name, 3), \
-			     FIELD_ARG(name, 4), FIELD_ARG(name, 5), FIELD_ARG(name, 6), \
-			     FIELD_ARG(name, 7));                                        \
+		STAP_PROBE6(tenure, name, record, size_bytes, FIELD_ARG(name, 0),        \
+			    FIELD_ARG(name, 1), FIELD_ARG(name, 2), FIELD_ARG(name, 3)); \
 		break;
 #include "gc/events.def"
 	}

@@ -11,9 +11,12 @@
 	extern volatile unsigned short tenure_##name##_semaphore;
 #include "gc/events.def"
 #undef EVENT
+/* The probe `record` carries what the ring does, since each probe takes a tenth of a second to
+ * detach. */
+extern volatile unsigned short tenure_record_semaphore;
 
 #define probe_attached(name) (tenure_##name##_semaphore != 0)
-#define event_wanted(name) (ring_wanted() || probe_attached(name))
+#define event_wanted(name) (ring_wanted() || probe_attached(record) || probe_attached(name))
 
 static inline bool ring_wanted(void)
 {

@@ -27,7 +27,7 @@ static uint64_t card_weight; /* of the cards of the collection under way */
 
 static const struct pace *alloc_pace(void)
 {
-	return probe_attached(alloc) ? &probe_pace : &ring_pace;
+	return probe_attached(record) || probe_attached(alloc) ? &probe_pace : &ring_pace;
 }
 
 void sample_restart(void)

@@ -42,13 +42,13 @@ static int add_watch(struct family *family, pid_t pid, enum watch_origin origin,
 	struct watch *watch;
 	int err;
 
-	/* Attaching probes takes a hundred times as long as a fork. */
-	if (options.transport == TRANSPORT_AUTO && origin == WATCH_FORKED)
+	/* A probe is slow to attach and detach, and children may come by the hundred. */
+	if (options.transport == TRANSPORT_AUTO && family->transport_told)
 		options.transport = TRANSPORT_SHM;
 	err = watch_open(&watch, pid, origin, &options, &family->modules, problem);
 	if (err)
 		return err;
-	if (options.transport == TRANSPORT_AUTO && !family->transport_told) {
+	if (options.transport == TRANSPORT_AUTO) {
 		family->transport_told = true;
 		if (watch->usdt)
 			watch_notice(&options, "watching through eBPF");

@@ -14,24 +14,17 @@
 
 static int attach_probes(struct watch *watch, struct problem *problem)
 {
+	static const struct usdt_probe probe = {
+		.provider = "tenure", .name = "record", .ranges = { { 1, 2 } }, .ranges_only = true
+	};
 	pid_t pid = watch->process.pid;
-	struct usdt_probe probes[32];
-	const struct event *event;
 	char path[PATH_MAX];
-	size_t count = 0;
 
 	if (usdt_find(pid, "tenure", path, sizeof(path)))
 		return problem_set(problem, -ENOENT,
 				   "no readable file of process %d has its probes", pid);
-	/* The page has these two, for less than a probe hit costs. */
-	for (unsigned int id = 1; (event = event_by_id(id)); id++)
-		if (id != EV_type && id != EV_gc_start)
-			probes[count++] = (struct usdt_probe){ .provider = "tenure",
-							       .name = event->name,
-							       .ranges = { { 1, 2 } },
-							       .ranges_only = true };
 	/* The service thread lasts as long as the process does; the main thread may not. */
-	return usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, probes, count,
+	return usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, &probe, 1,
 			   problem);
 }
 

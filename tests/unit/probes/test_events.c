@@ -7,7 +7,7 @@
 #include "tests/e2e/harness.h"
 
 #define REFERENCE "docs/events.md"
-#define PROBE_FIELDS 8
+#define PROBE_FIELDS 4
 
 static struct record record;
 static struct raw_stack stack;
