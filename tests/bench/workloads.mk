@@ -33,10 +33,13 @@ $(BENCH)/Workloads.dll: $(wildcard tests/bench/dotnet/*.cs)
 $(BENCH)/Workloads.class: tests/bench/java/Workloads.java
 	javac -d $(@D) $<
 
-BENCHES += bench-collector bench-cases
-.PHONY: bench-collector bench-cases
+BENCHES += bench-collector bench-untuned bench-cases
+.PHONY: bench-collector bench-untuned bench-cases
 bench-collector: $(BENCH)/tenure $(BENCH_PEERS)
 	$(COMPARE) $(ARGS)
+
+bench-untuned: $(BENCH)/tenure $(BENCH_PEERS)
+	$(COMPARE) --workloads untuned --peers tenure,dotnet,boehm $(ARGS)
 
 bench-cases: $(addprefix $(BENCH)/,tenure tenure-shared tenure-globals boehm-globals) $(BENCH_PEERS)
 	$(COMPARE) --workloads cases --peers tenure,dotnet,boehm $(ARGS)

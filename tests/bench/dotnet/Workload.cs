@@ -75,6 +75,7 @@ static class Workload {
             "large" => Large.Run, "finalize" => Finalizers.Run, "threads" => Trees.Threads,
             "splay" => Splay.Run, "graph" => Graph.Run, "compiler" => Compiler.Run,
             "database" => Database.Run, "orders" => Orders.Run,
+            "search" => Search.Run, "network" => Network.Run,
             "crowd" => Trees.Crowd, "deep" => Trees.Deep, _ => null,
         };
         if (run == null) {

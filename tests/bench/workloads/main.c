@@ -13,8 +13,9 @@ static const struct workload {
 	{ "trees", trees },	  { "churn", churn },	    { "cache", cache },
 	{ "large", large },	  { "finalize", finalize }, { "threads", threads },
 	{ "splay", splay },	  { "graph", graph },	    { "compiler", compiler },
-	{ "database", database }, { "orders", orders },	    { "crowd", crowd },
-	{ "deep", deep },	  { NULL, NULL },
+	{ "database", database }, { "orders", orders },	    { "search", search },
+	{ "network", network },	  { "crowd", crowd },	    { "deep", deep },
+	{ NULL, NULL },
 };
 
 struct worker {

@@ -37,6 +37,8 @@ uint64_t graph(struct stall_clock *clock);
 uint64_t compiler(struct stall_clock *clock);
 uint64_t database(struct stall_clock *clock);
 uint64_t orders(struct stall_clock *clock);
+uint64_t search(struct stall_clock *clock);
+uint64_t network(struct stall_clock *clock);
 uint64_t crowd(struct stall_clock *clock);
 uint64_t deep(struct stall_clock *clock);
 
