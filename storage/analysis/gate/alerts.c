@@ -1,0 +1,161 @@
+#include "storage/analysis/gate/alerts.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "storage/analysis/gate/comparison.h"
+
+#define LEAST_INTERVAL_S 1.0
+#define MOST_CPU_SHARE 0.005
+/* A program's first moments say little of its share of time in the collector. */
+#define SETTLING_NS 1e9
+
+struct alerts {
+	struct budget budget;
+	void (*raised)(void *arg, const struct alert *alert);
+	void *arg;
+	bool names_types;
+	int64_t batch, repeat;
+	double due_s;
+	struct alert items[ALERTS_MAX];
+	size_t count;
+};
+
+int alerts_open(struct alerts **result, const char *budget_path,
+		void (*raised)(void *arg, const struct alert *alert), void *arg,
+		struct problem *problem)
+{
+	struct alerts *alerts = calloc(1, sizeof(*alerts));
+	bool has_limit = false;
+	int err;
+
+	*result = NULL;
+	if (!alerts)
+		return problem_set(problem, -ENOMEM, "out of memory");
+	alerts->raised = raised;
+	alerts->arg = arg;
+	err = budget_load(&alerts->budget, budget_path, problem);
+	for (size_t i = 0; i < alerts->budget.count; i++) {
+		has_limit |= !isnan(alerts->budget.rules[i].limit);
+		alerts->names_types |= alerts->budget.rules[i].figure.kind == SUBJECT_TYPE;
+	}
+	if (!err && !has_limit)
+		err = problem_set(
+			problem, -EINVAL,
+			"%s sets no limit, such as pause_max = 10ms, to raise alerts from",
+			budget_path);
+	if (err)
+		alerts_close(alerts);
+	else
+		*result = alerts;
+	return err;
+}
+
+void alerts_close(struct alerts *alerts)
+{
+	if (alerts)
+		budget_free(&alerts->budget);
+	free(alerts);
+}
+
+const struct alert *alerts_list(const struct alerts *alerts, size_t *count)
+{
+	*count = alerts->count;
+	return alerts->items;
+}
+
+static void raise_alert(struct alerts *alerts, const struct gate_row *row)
+{
+	struct alert fresh = { .active = true }, *alert = alerts->items;
+
+	snprintf(fresh.title, sizeof(fresh.title), "%s", row->title);
+	snprintf(fresh.text, sizeof(fresh.text), "%s", row->message ?: row->title);
+	while (alert < alerts->items + alerts->count && strcmp(alert->title, fresh.title) != 0)
+		alert++;
+	if (alert == alerts->items + ALERTS_MAX)
+		return;
+	*alert = fresh;
+	if (alert < alerts->items + alerts->count)
+		return;
+	alerts->count++;
+	if (alerts->raised)
+		alerts->raised(alerts->arg, alert);
+}
+
+/* The operations of a phase are told when it ends, so until then a figure per one is too high. */
+static bool is_premature(const struct recording *r, const struct figure *figure)
+{
+	struct figure elapsed = { figure->kind, figure->name, METRIC_ELAPSED, false };
+
+	if (!r->cut)
+		return false;
+	return figure->per_op ||
+	       (figure->metric == METRIC_TIME_IN_GC && recording_value(r, &elapsed) < SETTLING_NS);
+}
+
+static int judge(struct alerts *alerts, struct recording *recording)
+{
+	struct comparison c = { .head = recording };
+
+	if (!recording_load(recording, alerts->names_types) && !comparison_plan(&c)) {
+		comparison_measure(&c);
+		comparison_judge(&c, FALSE_ALARM_CHANCE);
+		comparison_explain(&c);
+		for (size_t i = 0; i < alerts->count; i++)
+			alerts->items[i].active = false;
+		for (size_t i = 0; i < c.count; i++)
+			if (c.rows[i].over_limit &&
+			    !is_premature(recording, &c.rows[i].rule.figure))
+				raise_alert(alerts, &c.rows[i]);
+	}
+	comparison_free(&c);
+	return recording->reader.err;
+}
+
+static bool find_repeat(struct recording *recording)
+{
+	struct rows rows =
+		reader_query(&recording->reader, "SELECT batch, repeat FROM runs WHERE id = :run");
+	bool found = rows_next(&rows);
+
+	recording->batch = row_integer(&rows, "batch");
+	recording->repeat = row_integer(&rows, "repeat");
+	rows_end(&rows);
+	return found;
+}
+
+static double seconds_on(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+int alerts_update(struct alerts *alerts, sqlite3 *db, int64_t run, bool now,
+		  struct problem *problem)
+{
+	struct recording recording = { .reader = { .db = db, .scope.run = run, .problem = problem },
+				       .budget = &alerts->budget };
+	double cpu_s = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	int err;
+
+	if (!find_repeat(&recording))
+		return recording.reader.err;
+	if (recording.batch != alerts->batch || recording.repeat != alerts->repeat)
+		alerts->count = 0;
+	else if (!now && seconds_on(CLOCK_MONOTONIC) < alerts->due_s)
+		return 0;
+	alerts->batch = recording.batch;
+	alerts->repeat = recording.repeat;
+	/* One view of the file for all the queries, inside the caller's transaction or not. */
+	err = db_exec(db, "SAVEPOINT alerts", problem) ?: judge(alerts, &recording);
+	sqlite3_exec(db, "RELEASE alerts", NULL, NULL, NULL);
+	recording_free(&recording);
+	cpu_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_s;
+	alerts->due_s =
+		seconds_on(CLOCK_MONOTONIC) + fmax(LEAST_INTERVAL_S, cpu_s / MOST_CPU_SHARE);
+	return err;
+}

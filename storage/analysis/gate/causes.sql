@@ -1,0 +1,38 @@
+-- Each statement follows prelude.sql, and splits an amount, summed over the repeats, by
+-- `what`, then `place`, then `spot`. A place outlasts an edit that moves its lines.
+
+-- name: samples
+-- :event is 'alloc', 'promote' or 'live'; :type is one type's name, or NULL.
+, parts AS (
+	SELECT *, (CASE WHEN :objects THEN objects / weight ELSE 1 END) AS scale,
+		CASE WHEN :event != 'live' THEN event = :event AND (large = 1 OR NOT :large)
+			WHEN event = 'promote' THEN generation = 1
+			WHEN event = 'alloc' THEN large = 1
+			WHEN event = 'death' THEN -1 END AS sign
+	FROM sampled WHERE ifnull(type = :type, 1)
+)
+SELECT s.type AS what, f.name AS place, k.location AS spot, f.file, f.line,
+	total(s.sign * s.weight * s.scale) AS amount,
+	total(s.bytes_variance * s.scale * s.scale) AS variance
+FROM parts s
+LEFT JOIN stacks k ON k.run_id = s.run_id AND k.id = s.stack_id
+LEFT JOIN stack_frames d ON d.run_id = s.run_id AND d.stack_id = s.stack_id AND d.depth = 0
+LEFT JOIN frames f ON f.run_id = s.run_id AND f.id = d.frame_id
+WHERE s.sign GROUP BY 1, 2, 3;
+
+-- name: collections
+-- Counts those of :generation (negative for all), or with :pauses adds up their pauses.
+SELECT CASE WHEN c.generation >= 0 THEN 'gen' || c.generation || ' ' ELSE '' END ||
+		'collections' || ifnull(' (' || nullif(c.reason, '') || ')', '') AS what,
+	f.name AS place, k.location AS spot, f.file, f.line,
+	total(CASE WHEN :pauses THEN c.pause_ns ELSE c.collections END) AS amount, 0 AS variance
+FROM chosen r CROSS JOIN collection_totals c ON c.run_id = r.id
+LEFT JOIN stacks k ON k.run_id = c.run_id AND k.id = c.stack_id
+LEFT JOIN stack_frames d ON d.run_id = c.run_id AND d.stack_id = c.stack_id AND d.depth = 0
+LEFT JOIN frames f ON f.run_id = c.run_id AND f.id = d.frame_id
+WHERE :generation < 0 OR c.generation = :generation GROUP BY 1, 2, 3;
+
+-- name: finalizers
+SELECT f.type AS what, NULL AS place, NULL AS spot, NULL AS file, NULL AS line,
+	total(f.total_ns) AS amount, 0 AS variance
+FROM finalizers f WHERE f.run_id IN (SELECT id FROM chosen) GROUP BY 1;

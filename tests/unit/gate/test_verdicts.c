@@ -1,0 +1,332 @@
+#include <string.h>
+
+#include "tests/unit/gate/workload.h"
+
+static void identical_builds_pass_with_one_repeat_and_a_note(void **state)
+{
+	(void)state;
+	RECORD("base.db", 0);
+	RECORD("head.db", .more_pause = 0.6);
+	assert_contains(check_gives(PASS, BASELINE),
+			"NOTE not judged, because they vary and need 5 repeats");
+}
+
+static void identical_builds_pass_with_five_repeats_and_no_note(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 5);
+	assert_null(strstr(check_gives(PASS, BASELINE), "NOTE"));
+}
+
+static void a_rise_in_allocation_names_its_type_and_line_though_lines_moved(void **state)
+{
+	(void)state;
+	RECORD("base.db", 0);
+	RECORD("head.db", .more_token_mb = 38, .more_node_mb = 3, .lines_moved = 4);
+	assert_contains(check_gives(REGRESSION, BASELINE),
+			"FAIL allocated +41%: 93% of it is struct token at lexer.c:124\n");
+}
+
+static void a_fall_or_a_slight_rise_passes(void **state)
+{
+	(void)state;
+	RECORD("base.db", 0);
+	RECORD("head.db", .more_token_mb = -20);
+	check_gives(PASS, BASELINE);
+	RECORD("head.db", .more_token_mb = 1);
+	check_gives(PASS, BASELINE);
+	assert_contains(budget_gives(REGRESSION, "allocated = +0%", BASELINE),
+			"no type stands out");
+}
+
+static void a_renamed_type_is_no_regression(void **state)
+{
+	(void)state;
+	RECORD("base.db", 0);
+	RECORD("head.db", .token_name = "struct lexeme");
+	check_gives(PASS, BASELINE);
+	assert_contains(budget_gives(REGRESSION, "[type *]\nallocated = +10%", BASELINE),
+			"FAIL allocated of struct lexeme +40.0 MB");
+}
+
+static void work_that_varies_is_not_compared_directly(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 3, .token_mb_per_repeat = 5);
+	RECORD("head.db", .repeats = 3, .token_mb_per_repeat = 5, .more_token_mb = 4);
+	assert_contains(check_gives(PASS, BASELINE), "each side: allocated, objects");
+	RECORD("head.db", .repeats = 3, .token_mb_per_repeat = 5, .more_token_mb = 150);
+	check_gives(REGRESSION, BASELINE);
+}
+
+static void longer_pauses_fail_when_large_and_significant(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 5, .more_pause = 0.25);
+	assert_contains(
+		check_gives(REGRESSION, BASELINE),
+		"FAIL pause_total +25%: 100% of the rise in pause time is gen0 collections");
+	RECORD("head.db", .repeats = 5, .more_pause = 0.1);
+	check_gives(PASS, BASELINE);
+	budget_gives(REGRESSION, "pause_total = +5%", BASELINE);
+	budget_gives(PASS, "pause_total = +5%, +10ms", BASELINE);
+}
+
+static void a_rise_within_the_noise_is_a_note_unless_the_budget_names_it(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5, .pause_spread = 0.4);
+	RECORD("head.db", .repeats = 5, .pause_spread = 0.4, .more_pause = 0.25);
+	assert_contains(check_gives(PASS, BASELINE),
+			"NOTE pause_total +25%, which is within the noise; about ");
+	budget_gives(INCONCLUSIVE, "pause_total = +10%", BASELINE);
+}
+
+static void significance_is_corrected_for_the_number_of_figures(void **state)
+{
+	(void)state;
+	/* The one-sided p is 0.004: enough for one figure, and not for five. */
+	RECORD("base.db", .repeats = 5, .pause_spread = 0.15);
+	RECORD("head.db", .repeats = 5, .pause_spread = 0.15, .more_pause = 0.24);
+	budget_gives(REGRESSION, "pause_total = +10%\n[gate]\ndefaults = off", BASELINE);
+	budget_gives(INCONCLUSIVE, "pause_total = +10%", BASELINE);
+}
+
+static void too_few_repeats_are_inconclusive_only_for_a_named_rise(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 4);
+	check_gives(PASS, BASELINE);
+	assert_contains(budget_gives(INCONCLUSIVE, "pause_p99 = +10%", BASELINE),
+			"pause_p99 varies from run to run, and needs 5 repeats");
+}
+
+static void a_full_collection_that_the_program_asks_for_is_traced_to_its_line(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 5, .induced = 6);
+	assert_contains(
+		check_gives(REGRESSION, BASELINE),
+		"FAIL gen2_collections +6: 100% of it is gen2 collections (induced) at cache.c:9");
+}
+
+static void limits_need_no_baseline_and_no_repeats(void **state)
+{
+	(void)state;
+	RECORD("head.db", 0);
+	budget_gives(PASS,
+		     "allocated = 100 MB\npause_max = 5ms\nlive_peak = 8 MB\ntime_in_gc = 10%", "");
+	assert_contains(
+		budget_gives(REGRESSION, "allocated = 90MB", ""),
+		"FAIL allocated is 100 MB, 10.0 MB over its limit of 90.0 MB: 60% of it is struct node at parser.c:33");
+	budget_gives(REGRESSION, "pause_max = 1ms", "");
+	budget_gives(REGRESSION, "time_in_gc = 8%", "");
+	budget_gives(REGRESSION, "[type struct token]\nallocated = 30 MB", "");
+	budget_gives(INCONCLUSIVE, "[type struct token]\nallocated = 39.5 MB", "");
+	budget_gives(PASS, "[type *]\nallocated = 50 MB\n[type struct node]\nallocated = 70 MB",
+		     "");
+}
+
+static void a_rule_can_be_loosened_or_switched_off(void **state)
+{
+	(void)state;
+	RECORD("base.db", .operations = 100);
+	RECORD("head.db", .operations = 100, .more_token_mb = 5);
+	check_gives(REGRESSION, BASELINE);
+	budget_gives(REGRESSION, "allocated = 1 GB", BASELINE);
+	budget_gives(PASS, "allocated = 6%", BASELINE);
+	budget_gives(PASS, "allocated_per_op = +6%", BASELINE);
+	budget_gives(PASS, "allocated = off", BASELINE);
+	budget_gives(PASS, "allocated = 1 GB\n[gate]\ndefaults = off", BASELINE);
+}
+
+static void a_mistyped_type_or_phase_does_not_pass(void **state)
+{
+	(void)state;
+	RECORD("head.db", .operations = 10);
+	assert_contains(budget_gives(INCONCLUSIVE, "[type token]\nallocated = 1 GB", ""),
+			"no such type; did you mean 'struct token'?");
+	assert_contains(budget_gives(INCONCLUSIVE, "[phase stedy]\nallocated = 0", ""),
+			"did you mean 'steady'?");
+	budget_gives(PASS, "[type struct banned]\nallocated = 0", "");
+}
+
+static void warm_up_is_left_out(void **state)
+{
+	(void)state;
+	RECORD("base.db", .warmup_mb = 10);
+	RECORD("head.db", .warmup_mb = 50);
+	budget_gives(PASS, "allocated = 100 MB\npause_max = 2ms\ngen1_collections = 0", BASELINE);
+	budget_gives(PASS, "[type struct node]\nallocated = 61 MB", "");
+	budget_gives(REGRESSION, "[phase warmup]\npause_max = 2ms", "");
+	budget_gives(PASS, "[phase steady]\npause_max = 2ms", "");
+	budget_gives(REGRESSION, "[gate]\nskip_phases =", BASELINE);
+	budget_gives(PASS, "allocated = 50 MB\n[gate]\nskip_phases = steady", "");
+}
+
+static void totals_are_compared_per_operation_when_the_counts_differ(void **state)
+{
+	(void)state;
+	RECORD("base.db", .operations = 1000);
+	RECORD("head.db", .operations = 1500, .more_token_mb = 20, .more_node_mb = 30);
+	check_gives(PASS, BASELINE);
+	budget_gives(PASS, "[phase steady]\nallocated_per_op = 100 KB", "");
+	budget_gives(REGRESSION, "[phase steady]\nallocated_per_op = 99 KB", "");
+	RECORD("head.db", .operations = 500, .more_token_mb = -5, .more_node_mb = -30);
+	assert_contains(check_gives(REGRESSION, BASELINE),
+			"FAIL allocated_per_op +30%: 100% of it is struct token");
+	RECORD("head.db", 0);
+	assert_contains(budget_gives(INCONCLUSIVE, "allocated_per_op = 1 MB", ""),
+			"counts no operations");
+}
+
+static void a_missing_baseline_never_passes(void **state)
+{
+	(void)state;
+	RECORD("head.db", 0);
+	assert_refused(run(TENURE " check head.db " BASELINE), "base.db");
+	check_gives(ERROR, BASELINE);
+	assert_contains(check_gives(ERROR, ""), "nothing to check");
+	assert_contains(budget_gives(INCONCLUSIVE, "allocated = 1 GB, +3%", ""),
+			"needs --baseline");
+	assert_contains(check_gives(ERROR, "--baseline head.db@commit=abc"),
+			"no run labelled commit=abc");
+	write_file("base.db", "not a history\n");
+	check_gives(ERROR, BASELINE);
+}
+
+static void an_empty_cut_or_failed_recording_never_passes(void **state)
+{
+	struct fixture *f = fixture_open("head.db");
+
+	(void)state;
+	RECORD("base.db", 0);
+	fixture_begin(f);
+	fixture_heap(f);
+	fixture_close(f);
+	assert_contains(check_gives(ERROR, BASELINE), "head.db is empty");
+	RECORD("head.db", .cut = true);
+	assert_contains(check_gives(INCONCLUSIVE, BASELINE), "head.db was cut short");
+	RECORD("head.db", .exit_code = 4);
+	assert_contains(check_gives(ERROR, BASELINE), "the workload in head.db failed: exit 4");
+	RECORD("head.db", 0);
+	RECORD("base.db", .cut = true);
+	check_gives(INCONCLUSIVE, BASELINE);
+}
+
+static void a_program_that_outlived_its_recorder_never_passes(void **state)
+{
+	struct fixture *f = fixture_open("head.db");
+
+	(void)state;
+	fixture_begin(f);
+	workload_play(f, &(struct workload){ 0 }, 0);
+	fixture_end(f, RUN_DETACHED, 0);
+	fixture_close(f);
+	budget_gives(INCONCLUSIVE, "allocated = 1 GB", "");
+}
+
+static void lost_records_leave_only_running_totals_to_judge(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 5, .lost = 3);
+	assert_contains(check_gives(INCONCLUSIVE, BASELINE), "because records were lost: objects");
+	budget_gives(INCONCLUSIVE, "pause_max = 1s", "");
+	budget_gives(PASS, "allocated = +1%\n[gate]\ndefaults = off", BASELINE);
+	RECORD("head.db", .lost = 3, .more_token_mb = 10);
+	check_gives(REGRESSION, BASELINE);
+	RECORD("head.db", .lost = 3, .counts_only = true);
+	budget_gives(INCONCLUSIVE, "collections = 100", "");
+}
+
+static void totals_of_an_attached_run_are_not_compared(void **state)
+{
+	(void)state;
+	RECORD("base.db", 0);
+	RECORD("head.db", .attached = true);
+	assert_contains(check_gives(INCONCLUSIVE, BASELINE), "totals need the whole program");
+	budget_gives(PASS, "pause_max = 5ms", "");
+}
+
+static void no_verdict_rests_on_a_figure_that_the_runtime_lacks(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5, .counts_only = true);
+	RECORD("head.db", .repeats = 5, .counts_only = true);
+	check_gives(PASS, BASELINE);
+	assert_contains(budget_gives(INCONCLUSIVE, "allocated = 1 GB", ""),
+			"allocated is not available");
+	budget_gives(INCONCLUSIVE, "live_peak = +5%", BASELINE);
+	budget_gives(INCONCLUSIVE, "[type *]\nallocated = 0", "");
+	RECORD("head.db", .repeats = 5, .counts_only = true, .more_pause = 0.5);
+	check_gives(REGRESSION, BASELINE);
+	RECORD("head.db", .repeats = 5);
+	check_gives(INCONCLUSIVE, BASELINE);
+}
+
+static void a_forked_child_adds_only_its_own_work_and_may_be_killed(void **state)
+{
+	struct fixture *f = fixture_open("head.db");
+	struct ev_heap parent;
+
+	(void)state;
+	fixture_begin(f);
+	workload_play(f, &(struct workload){ 0 }, 0);
+	parent = f->heap;
+	f->info.repeat = 0;
+	f->info.forked = true;
+	fixture_begin(f);
+	f->heap = parent;
+	workload_play(f, &(struct workload){ 0 }, 0);
+	fixture_end(f, RUN_KILLED, 15);
+	fixture_close(f);
+	assert_contains(budget_gives(REGRESSION, "allocated = 150 MB\ncollections = 80", ""),
+			"allocated is 200 MB");
+}
+
+static void slow_drift_fails_against_the_pinned_baseline(void **state)
+{
+	(void)state;
+	for (int i = 0; i < 4; i++)
+		RECORD("head.db", .more_token_mb = i, .commit = text_of("c%d", i));
+	assert_contains(check_gives(PASS, "--baseline head.db"), "(commit=c2)");
+	assert_contains(check_gives(REGRESSION, "--baseline head.db --pinned head.db@commit=c0"),
+			"FAIL allocated +3.0% since the pinned baseline");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		e2e_test(identical_builds_pass_with_one_repeat_and_a_note),
+		e2e_test(identical_builds_pass_with_five_repeats_and_no_note),
+		e2e_test(a_rise_in_allocation_names_its_type_and_line_though_lines_moved),
+		e2e_test(a_fall_or_a_slight_rise_passes),
+		e2e_test(a_renamed_type_is_no_regression),
+		e2e_test(work_that_varies_is_not_compared_directly),
+		e2e_test(longer_pauses_fail_when_large_and_significant),
+		e2e_test(a_rise_within_the_noise_is_a_note_unless_the_budget_names_it),
+		e2e_test(significance_is_corrected_for_the_number_of_figures),
+		e2e_test(too_few_repeats_are_inconclusive_only_for_a_named_rise),
+		e2e_test(a_full_collection_that_the_program_asks_for_is_traced_to_its_line),
+		e2e_test(limits_need_no_baseline_and_no_repeats),
+		e2e_test(a_rule_can_be_loosened_or_switched_off),
+		e2e_test(a_mistyped_type_or_phase_does_not_pass),
+		e2e_test(warm_up_is_left_out),
+		e2e_test(totals_are_compared_per_operation_when_the_counts_differ),
+		e2e_test(a_missing_baseline_never_passes),
+		e2e_test(an_empty_cut_or_failed_recording_never_passes),
+		e2e_test(a_program_that_outlived_its_recorder_never_passes),
+		e2e_test(lost_records_leave_only_running_totals_to_judge),
+		e2e_test(totals_of_an_attached_run_are_not_compared),
+		e2e_test(no_verdict_rests_on_a_figure_that_the_runtime_lacks),
+		e2e_test(a_forked_child_adds_only_its_own_work_and_may_be_killed),
+		e2e_test(slow_drift_fails_against_the_pinned_baseline),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
