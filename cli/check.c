@@ -35,7 +35,7 @@ static int put_result(const struct gate *gate, enum gate_format format)
 
 static int write_budget(const struct gate *gate, const char *path)
 {
-	const struct recording *head = &gate->recordings[ROLE_HEAD];
+	const struct batch *head = &gate->recordings[ROLE_HEAD];
 	FILE *out;
 
 	if (gate->verdict == GATE_ERROR)

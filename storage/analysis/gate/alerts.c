@@ -85,21 +85,21 @@ static void raise_alert(struct alerts *alerts, const struct gate_row *row)
 }
 
 /* The operations of a phase are told when it ends, so until then a figure per one is too high. */
-static bool is_premature(const struct recording *r, const struct figure *figure)
+static bool is_premature(const struct batch *r, const struct figure *figure)
 {
 	struct figure elapsed = { figure->kind, figure->name, METRIC_ELAPSED, false };
 
 	if (!r->cut)
 		return false;
 	return figure->per_op ||
-	       (figure->metric == METRIC_TIME_IN_GC && recording_value(r, &elapsed) < SETTLING_NS);
+	       (figure->metric == METRIC_TIME_IN_GC && batch_value(r, &elapsed) < SETTLING_NS);
 }
 
-static int judge(struct alerts *alerts, struct recording *recording)
+static int judge(struct alerts *alerts, struct batch *recording)
 {
 	struct comparison c = { .head = recording };
 
-	if (!recording_load(recording, alerts->names_types) && !comparison_plan(&c)) {
+	if (!batch_load(recording, alerts->names_types) && !comparison_plan(&c)) {
 		comparison_measure(&c);
 		comparison_judge(&c, FALSE_ALARM_CHANCE);
 		comparison_explain(&c);
@@ -114,13 +114,13 @@ static int judge(struct alerts *alerts, struct recording *recording)
 	return recording->reader.err;
 }
 
-static bool find_repeat(struct recording *recording)
+static bool find_repeat(struct batch *recording)
 {
 	struct rows rows =
 		reader_query(&recording->reader, "SELECT batch, repeat FROM runs WHERE id = :run");
 	bool found = rows_next(&rows);
 
-	recording->batch = row_integer(&rows, "batch");
+	recording->id = row_integer(&rows, "batch");
 	recording->repeat = row_integer(&rows, "repeat");
 	rows_end(&rows);
 	return found;
@@ -137,23 +137,23 @@ static double seconds_on(clockid_t clock)
 int alerts_update(struct alerts *alerts, sqlite3 *db, int64_t run, bool now,
 		  struct problem *problem)
 {
-	struct recording recording = { .reader = { .db = db, .scope.run = run, .problem = problem },
+	struct batch recording = { .reader = { .db = db, .scope.run = run, .problem = problem },
 				       .budget = &alerts->budget };
 	double cpu_s = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 	int err;
 
 	if (!find_repeat(&recording))
 		return recording.reader.err;
-	if (recording.batch != alerts->batch || recording.repeat != alerts->repeat)
+	if (recording.id != alerts->batch || recording.repeat != alerts->repeat)
 		alerts->count = 0;
 	else if (!now && seconds_on(CLOCK_MONOTONIC) < alerts->due_s)
 		return 0;
-	alerts->batch = recording.batch;
+	alerts->batch = recording.id;
 	alerts->repeat = recording.repeat;
 	/* One view of the file for all the queries, inside the caller's transaction or not. */
 	err = db_exec(db, "SAVEPOINT alerts", problem) ?: judge(alerts, &recording);
 	sqlite3_exec(db, "RELEASE alerts", NULL, NULL, NULL);
-	recording_free(&recording);
+	batch_free(&recording);
 	cpu_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_s;
 	alerts->due_s =
 		seconds_on(CLOCK_MONOTONIC) + fmax(LEAST_INTERVAL_S, cpu_s / MOST_CPU_SHARE);

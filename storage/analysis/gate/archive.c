@@ -67,10 +67,10 @@ int archive_fail_empty(struct archive *archive)
 		archive->path, archive->key, archive->value, archive->path);
 }
 
-void archive_recording(const struct archive *archive, int64_t batch, const struct budget *budget,
-		       struct recording *recording)
+void archive_batch(const struct archive *archive, int64_t batch, const struct budget *budget,
+		       struct batch *recording)
 {
-	*recording = (struct recording){
-		.reader = archive->reader, .budget = budget, .batch = batch, .repeat = EVERY_REPEAT
+	*recording = (struct batch){
+		.reader = archive->reader, .budget = budget, .id = batch, .repeat = EVERY_REPEAT
 	};
 }

@@ -2,7 +2,7 @@
 #ifndef STORAGE_ANALYSIS_GATE_ARCHIVE_H
 #define STORAGE_ANALYSIS_GATE_ARCHIVE_H
 
-#include "storage/analysis/gate/recording.h"
+#include "storage/analysis/gate/batch.h"
 
 struct archive {
 	const char *name;
@@ -20,8 +20,8 @@ struct rows archive_batches(struct archive *archive);
 /* Fails with the reason why there was no recording. */
 int archive_fail_empty(struct archive *archive);
 
-/* Prepares a recording of it for recording_load(). */
-void archive_recording(const struct archive *archive, int64_t batch, const struct budget *budget,
-		       struct recording *recording);
+/* Prepares a recording of it for batch_load(). */
+void archive_batch(const struct archive *archive, int64_t batch, const struct budget *budget,
+		       struct batch *recording);
 
 #endif

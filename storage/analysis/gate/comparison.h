@@ -2,7 +2,7 @@
 #ifndef STORAGE_ANALYSIS_GATE_COMPARISON_H
 #define STORAGE_ANALYSIS_GATE_COMPARISON_H
 
-#include "storage/analysis/gate/recording.h"
+#include "storage/analysis/gate/batch.h"
 
 /* The chance that sampling and run-to-run noise make any figure of a check significant. */
 #define FALSE_ALARM_CHANCE 0.01
@@ -51,7 +51,7 @@ struct gate_row {
 };
 
 struct comparison {
-	struct recording *head, *base; /* `base` is NULL when there are only limits */
+	struct batch *head, *base; /* `base` is NULL when there are only limits */
 	bool pinned;		       /* `base` is the pinned baseline */
 	bool skip_limits;	       /* another comparison judges them */
 	struct gate_row *rows;

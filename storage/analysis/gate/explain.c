@@ -29,13 +29,13 @@ static void put_excess(FILE *out, const struct gate_row *row)
 static void put_unavailable(FILE *out, const struct comparison *c, const struct gate_row *row)
 {
 	const struct figure *figure = &row->rule.figure;
-	const struct subject_list *known = recording_subjects(c->head, figure->kind);
+	const struct subject_list *known = batch_subjects(c->head, figure->kind);
 	struct nearest nearest = { .typed = figure->name };
 	struct figure total = *figure;
-	const struct recording *side = isnan(row->head) || !c->base ? c->head : c->base;
+	const struct batch *side = isnan(row->head) || !c->base ? c->head : c->base;
 
 	total.per_op = false;
-	if (!recording_find(c->head, figure->kind, figure->name)) {
+	if (!batch_find(c->head, figure->kind, figure->name)) {
 		fprintf(out, ": the recording has no such %s", subject_kind_name(figure->kind));
 		for (size_t i = 0; i < known->count; i++)
 			nearest_offer(&nearest, known->items[i].name);
@@ -44,7 +44,7 @@ static void put_unavailable(FILE *out, const struct comparison *c, const struct 
 		return;
 	}
 	fprintf(out, " is not available from the %s", side == c->head ? "recording" : "baseline");
-	if (!isnan(recording_value(side, &total)))
+	if (!isnan(batch_value(side, &total)))
 		fputs(": it counts no operations (see tn_count_operations)", out);
 }
 

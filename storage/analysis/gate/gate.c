@@ -43,7 +43,7 @@ static bool same_file(const struct archive *a, const struct archive *b)
 /* The newest; for a baseline, by preference one of the head's command that is not the head. */
 static int choose_recording(struct gate *gate, enum gate_role role)
 {
-	const struct recording *head = &gate->recordings[ROLE_HEAD];
+	const struct batch *head = &gate->recordings[ROLE_HEAD];
 	struct archive *archive = &gate->archives[role];
 	bool shares_file = role != ROLE_HEAD && same_file(archive, &gate->archives[ROLE_HEAD]);
 	struct rows rows = archive_batches(archive);
@@ -56,7 +56,7 @@ static int choose_recording(struct gate *gate, enum gate_role role)
 
 		if (role != ROLE_HEAD && !strcmp(row_text(&rows, "command") ?: "", head->command))
 			merit = 2;
-		if (shares_file && batch == head->batch)
+		if (shares_file && batch == head->id)
 			merit = 0;
 		if (merit >= best) {
 			best = merit;
@@ -67,13 +67,13 @@ static int choose_recording(struct gate *gate, enum gate_role role)
 		return archive_fail_empty(archive);
 	if (best == 0)
 		remark(gate, GATE_NOTE, "%s is compared with itself", archive->name);
-	archive_recording(archive, chosen, &gate->budget, &gate->recordings[role]);
+	archive_batch(archive, chosen, &gate->budget, &gate->recordings[role]);
 	return 0;
 }
 
 static int inspect(struct gate *gate, enum gate_role role)
 {
-	const struct recording *r = &gate->recordings[role], *head = &gate->recordings[ROLE_HEAD];
+	const struct batch *r = &gate->recordings[role], *head = &gate->recordings[ROLE_HEAD];
 	const char *name = gate->request.names[role];
 
 	if (r->failure && gate->request.judge)
@@ -84,7 +84,7 @@ static int inspect(struct gate *gate, enum gate_role role)
 	if (r->cut)
 		remark(gate, GATE_INCONCLUSIVE, "%s was cut short, or is still being recorded",
 		       name);
-	else if (recording_is_empty(r))
+	else if (batch_is_empty(r))
 		return problem_set(&gate->problem, -ENODATA,
 				   "%s is empty: it shows no allocation and no collection%s", name,
 				   r->skips ? " outside the skipped phases" : "");
@@ -111,7 +111,7 @@ static int load(struct gate *gate)
 		if (request->names[role])
 			err = archive_open(&gate->archives[role], request->names[role], &gate->problem) ?:
 			      choose_recording(gate, role) ?:
-			      recording_load(&gate->recordings[role], true) ?:
+			      batch_load(&gate->recordings[role], true) ?:
 			      inspect(gate, role);
 	return err;
 }
@@ -222,7 +222,7 @@ void gate_free(struct gate *gate)
 	for (size_t n = 0; n < gate->comparison_count; n++)
 		comparison_free(&gate->comparisons[n]);
 	for (enum gate_role role = 0; role < ROLE_COUNT; role++) {
-		recording_free(&gate->recordings[role]);
+		batch_free(&gate->recordings[role]);
 		archive_close(&gate->archives[role]);
 	}
 	budget_free(&gate->budget);

@@ -25,7 +25,7 @@ struct gate {
 	struct gate_request request;
 	struct budget budget;
 	struct archive archives[ROLE_COUNT];
-	struct recording recordings[ROLE_COUNT];
+	struct batch recordings[ROLE_COUNT];
 	struct comparison comparisons[ROLE_COUNT - 1];
 	size_t comparison_count;
 	struct gate_remark remarks[GATE_MAX_REMARKS];

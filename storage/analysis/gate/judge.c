@@ -21,12 +21,12 @@ struct side {
 	size_t repeats;
 };
 
-static struct side side_of(const struct recording *recording, const struct figure *figure)
+static struct side side_of(const struct batch *recording, const struct figure *figure)
 {
 	struct side side = { .typical.value = NAN };
 	struct sample sample;
 
-	if (!recording || !recording_sample(recording, figure, &sample))
+	if (!recording || !batch_sample(recording, figure, &sample))
 		return side;
 	side.typical = stats_trimmed_mean(sample.values, sample.count);
 	side.spread = sample.values[sample.count - 1] - sample.values[0];
@@ -104,7 +104,7 @@ static void conclude(struct gate_row *row, enum gate_outcome outcome, enum gate_
 	row->doubt = doubt;
 }
 
-static bool lost_data(const struct recording *recording, const struct figure *figure)
+static bool lost_data(const struct batch *recording, const struct figure *figure)
 {
 	bool running_total = metrics[figure->metric].total && figure->kind == SUBJECT_RUN &&
 			     !figure->per_op && figure_noise(figure) != NOISE_SAMPLING;
@@ -118,8 +118,8 @@ static bool is_absent(const struct comparison *c, const struct rule *rule)
 {
 	const struct figure *figure = &rule->figure;
 
-	return rule->limit != 0 && !recording_find(c->head, figure->kind, figure->name) &&
-	       !(c->base && recording_find(c->base, figure->kind, figure->name));
+	return rule->limit != 0 && !batch_find(c->head, figure->kind, figure->name) &&
+	       !(c->base && batch_find(c->base, figure->kind, figure->name));
 }
 
 static void judge_limit(const struct comparison *c, struct gate_row *row, double tail)

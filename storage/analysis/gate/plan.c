@@ -39,13 +39,13 @@ static const struct rule *written_rise(const struct budget *budget, struct figur
 	return NULL;
 }
 
-static double operations(const struct recording *recording, const struct figure *figure)
+static double operations(const struct batch *recording, const struct figure *figure)
 {
 	struct figure count = { figure->kind, figure->name, METRIC_OPERATIONS, false };
 
 	if (figure->kind == SUBJECT_TYPE)
 		count = RUN_FIGURE(METRIC_OPERATIONS);
-	return recording ? recording_value(recording, &count) : NAN;
+	return recording ? batch_value(recording, &count) : NAN;
 }
 
 /* A benchmark that runs for a fixed time does more work when it is faster. */
@@ -149,18 +149,18 @@ struct mover {
 	double distance;
 };
 
-static void rank_types(const struct comparison *c, const struct recording *side,
+static void rank_types(const struct comparison *c, const struct batch *side,
 		       struct mover top[LISTED_TYPES])
 {
 	for (size_t t = 0; side && t < side->types.count; t++) {
 		struct figure figure = { SUBJECT_TYPE, side->types.items[t].name, METRIC_ALLOCATED,
 					 false };
-		struct mover mover = { figure.name, recording_value(c->head, &figure) };
+		struct mover mover = { figure.name, batch_value(c->head, &figure) };
 
-		if (side == c->base && recording_find(c->head, SUBJECT_TYPE, figure.name))
+		if (side == c->base && batch_find(c->head, SUBJECT_TYPE, figure.name))
 			continue;
 		if (c->base)
-			mover.distance = fabs(mover.distance - recording_value(c->base, &figure));
+			mover.distance = fabs(mover.distance - batch_value(c->base, &figure));
 		for (size_t i = 0; i < LISTED_TYPES; i++) {
 			struct mover displaced = top[i];
 
@@ -197,7 +197,7 @@ static bool is_for_every(const struct rule *rule)
 
 static void add_every(struct plan *plan, struct figure figure)
 {
-	const struct subject_list *list = recording_subjects(plan->comparison->head, figure.kind);
+	const struct subject_list *list = batch_subjects(plan->comparison->head, figure.kind);
 
 	/* With nothing to match, the rule itself is the row, so that it is not passed over. */
 	if (!list->count)

@@ -11,7 +11,7 @@ static const char preamble[] =
 	"; A plain value is a limit. `+3%` or `+1 MB` is an allowed rise over --baseline.\n"
 	"; Times depend on the machine, so their limits are left for you to switch on.\n";
 
-static double roomy_limit(const struct recording *r, const struct figure *figure,
+static double roomy_limit(const struct batch *r, const struct figure *figure,
 			  const struct sample *sample)
 {
 	static const double headroom[] = {
@@ -24,7 +24,7 @@ static double roomy_limit(const struct recording *r, const struct figure *figure
 		worst = fmax(worst, sample->values[i]);
 	total.per_op = false;
 	if (figure->per_op && worst > 0)
-		least_room *= worst / recording_value(r, &total);
+		least_room *= worst / batch_value(r, &total);
 	if (figure->metric == METRIC_FINALIZER_QUEUE)
 		least_room += 2 * worst; /* it depends on when the finalizer thread is scheduled */
 	worst += fmax(headroom[figure_noise(figure)] * worst, least_room) +
@@ -49,21 +49,21 @@ static bool put_section(FILE *out, const struct figure *figure)
 	return true;
 }
 
-static void put_limit(FILE *out, const struct recording *r, struct figure figure)
+static void put_limit(FILE *out, const struct batch *r, struct figure figure)
 {
 	struct sample sample;
 	char line[128];
 
 	figure.per_op = metrics[figure.metric].total && figure_noise(&figure) <= NOISE_SAMPLING;
-	if (!recording_sample(r, &figure, &sample) || !(sample.values[0] > 0))
+	if (!batch_sample(r, &figure, &sample) || !(sample.values[0] > 0))
 		figure.per_op = false;
-	if (!recording_sample(r, &figure, &sample))
+	if (!batch_sample(r, &figure, &sample))
 		return;
 	snprintf(line, sizeof(line), "%s%s = %s", figure_noise(&figure) == NOISE_CLOCK ? "; " : "",
 		 figure_key(&figure).text,
 		 metric_format(figure.metric, roomy_limit(r, &figure, &sample)).text);
 	fprintf(out, "%-36s ; recorded: %s\n", line,
-		metric_format(figure.metric, recording_value(r, &figure)).text);
+		metric_format(figure.metric, batch_value(r, &figure)).text);
 }
 
 static void put_skipped(FILE *out, const struct budget *budget)
@@ -77,7 +77,7 @@ static void put_skipped(FILE *out, const struct budget *budget)
 
 void starter_put(FILE *out, const struct comparison *c)
 {
-	const struct recording *r = c->head;
+	const struct batch *r = c->head;
 
 	fputs(preamble, out);
 	put_skipped(out, r->budget);

@@ -19,17 +19,17 @@ struct trend {
 static int add_point(struct trend *trend, const struct archive *archive, int64_t batch)
 {
 	const struct trend_request *request = trend->request;
-	struct recording recording;
+	struct batch recording;
 	json_t *point;
 	bool whole;
 
-	archive_recording(archive, batch, request->budget, &recording);
-	recording_load(&recording, false);
+	archive_batch(archive, batch, request->budget, &recording);
+	batch_load(&recording, false);
 	whole = !recording.cut && !recording.failure;
 	point = gate_json_recording(&recording);
 	json_object_set_new(point, "complete", json_boolean(whole));
 	for (size_t i = 0; i < request->figure_count; i++) {
-		double value = whole ? recording_value(&recording, &request->figures[i]) : NAN;
+		double value = whole ? batch_value(&recording, &request->figures[i]) : NAN;
 
 		json_object_set_new(point, figure_key(&request->figures[i]).text,
 				    gate_json_number(value));
@@ -38,7 +38,7 @@ static int add_point(struct trend *trend, const struct archive *archive, int64_t
 	}
 	if (json_array_append_new(trend->points, point))
 		reader_fail(&recording.reader, -ENOMEM, "out of memory");
-	recording_free(&recording);
+	batch_free(&recording);
 	return recording.reader.err;
 }
 

@@ -13,7 +13,7 @@ json_t *gate_json_number(double value)
 							     : json_real(value);
 }
 
-json_t *gate_json_recording(const struct recording *r)
+json_t *gate_json_recording(const struct batch *r)
 {
 	return json_pack("{so so so so sI so}", "command", text_json(r->command), "runtime",
 			 text_json(r->runtime), "started_at", text_json(r->started_at), "labels",

@@ -4,11 +4,11 @@
 
 #include <jansson.h>
 
-#include "storage/analysis/gate/recording.h"
+#include "storage/analysis/gate/batch.h"
 
 /* An integer where it is one, and null for NAN. */
 json_t *gate_json_number(double value);
-json_t *gate_json_recording(const struct recording *recording);
+json_t *gate_json_recording(const struct batch *recording);
 /* Takes over the document, which is NULL when memory ran out. */
 int gate_json_put(FILE *out, json_t *document);
 

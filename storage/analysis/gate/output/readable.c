@@ -91,7 +91,7 @@ static void put_table(const struct page *page, const struct comparison *c, bool 
 
 static void put_recording(const struct page *page, const struct gate *gate, enum gate_role role)
 {
-	const struct recording *r = &gate->recordings[role];
+	const struct batch *r = &gate->recordings[role];
 
 	if (!r->repeats)
 		return;

@@ -1,4 +1,4 @@
-#include "storage/analysis/gate/recording.h"
+#include "storage/analysis/gate/batch.h"
 
 #include <errno.h>
 #include <math.h>
@@ -13,14 +13,14 @@
 #define MAX_DETAILED_COLLECTIONS 200000
 #define LEAST_OBJECT_BYTES 16
 
-static void *checked(struct recording *r, void *memory)
+static void *checked(struct batch *r, void *memory)
 {
 	if (!memory)
 		reader_fail(&r->reader, -ENOMEM, "out of memory");
 	return memory;
 }
 
-static char *copy_of(struct recording *r, const char *text)
+static char *copy_of(struct batch *r, const char *text)
 {
 	return checked(r, strdup(text ?: ""));
 }
@@ -33,7 +33,7 @@ static void sql_skipped(sqlite3_context *context, int count, sqlite3_value **arg
 	sqlite3_result_int(context, name && budget_skips(sqlite3_user_data(context), name));
 }
 
-struct rows recording_query(struct recording *r, const char *file, const char *name,
+struct rows batch_query(struct batch *r, const char *file, const char *name,
 			    const char *phase)
 {
 	char *sql = checked(
@@ -42,7 +42,7 @@ struct rows recording_query(struct recording *r, const char *file, const char *n
 	bool whole = !phase && !r->skips;
 
 	sqlite3_free(sql);
-	rows_bind(&rows, ":batch", r->batch);
+	rows_bind(&rows, ":batch", r->id);
 	rows_bind(&rows, ":repeat", r->repeat);
 	rows_bind(&rows, ":whole", whole);
 	rows_bind(&rows, ":detail", !whole && r->every_record);
@@ -50,9 +50,9 @@ struct rows recording_query(struct recording *r, const char *file, const char *n
 	return rows;
 }
 
-static void load_identity(struct recording *r)
+static void load_identity(struct batch *r)
 {
-	struct rows rows = recording_query(r, FIGURES_SQL, "identity", NULL);
+	struct rows rows = batch_query(r, FIGURES_SQL, "identity", NULL);
 
 	rows_next(&rows);
 	r->command = copy_of(r, row_text(&rows, "command"));
@@ -62,9 +62,9 @@ static void load_identity(struct recording *r)
 	rows_end(&rows);
 }
 
-static void load_repeats(struct recording *r)
+static void load_repeats(struct batch *r)
 {
-	struct rows rows = recording_query(r, FIGURES_SQL, "repeats", NULL);
+	struct rows rows = batch_query(r, FIGURES_SQL, "repeats", NULL);
 
 	r->every_record = true;
 	while (rows_next(&rows)) {
@@ -88,7 +88,7 @@ static void load_repeats(struct recording *r)
 	rows_end(&rows);
 }
 
-static struct reading *readings_of(struct recording *r, struct subject *subject, enum metric metric)
+static struct reading *readings_of(struct batch *r, struct subject *subject, enum metric metric)
 {
 	struct reading **readings = &subject->readings[metric];
 
@@ -98,7 +98,7 @@ static struct reading *readings_of(struct recording *r, struct subject *subject,
 	return *readings;
 }
 
-static void store_row(struct recording *r, struct subject *subject, const struct rows *rows)
+static void store_row(struct batch *r, struct subject *subject, const struct rows *rows)
 {
 	int64_t launch = row_integer(rows, "launch");
 	size_t repeat = 0;
@@ -118,15 +118,15 @@ static void store_row(struct recording *r, struct subject *subject, const struct
 	}
 }
 
-static void load_into(struct recording *r, struct subject *subject, const char *statement)
+static void load_into(struct batch *r, struct subject *subject, const char *statement)
 {
-	struct rows rows = recording_query(r, FIGURES_SQL, statement, subject->name);
+	struct rows rows = batch_query(r, FIGURES_SQL, statement, subject->name);
 
 	while (rows_next(&rows))
 		store_row(r, subject, &rows);
 }
 
-static bool append_subject(struct recording *r, struct subject_list *list, const char *name)
+static bool append_subject(struct batch *r, struct subject_list *list, const char *name)
 {
 	/* The capacity is the next power of two. */
 	if (!(list->count & (list->count - 1))) {
@@ -142,9 +142,9 @@ static bool append_subject(struct recording *r, struct subject_list *list, const
 }
 
 /* The statement's rows come in order of name. */
-static void load_list(struct recording *r, struct subject_list *list, const char *statement)
+static void load_list(struct batch *r, struct subject_list *list, const char *statement)
 {
-	struct rows rows = recording_query(r, FIGURES_SQL, statement, NULL);
+	struct rows rows = batch_query(r, FIGURES_SQL, statement, NULL);
 
 	while (rows_next(&rows)) {
 		const char *name = row_text(&rows, "name") ?: "";
@@ -158,7 +158,7 @@ static void load_list(struct recording *r, struct subject_list *list, const char
 }
 
 /* With no collection there was no pause, which is a known figure and within any limit. */
-static void zero_absent_pauses(struct recording *r, struct subject *subject)
+static void zero_absent_pauses(struct batch *r, struct subject *subject)
 {
 	const struct reading *collections = subject->readings[METRIC_COLLECTIONS];
 
@@ -169,7 +169,7 @@ static void zero_absent_pauses(struct recording *r, struct subject *subject)
 				subject->readings[m][i].value = 0;
 }
 
-static void load_details(struct recording *r, struct subject *subject)
+static void load_details(struct batch *r, struct subject *subject)
 {
 	load_into(r, subject, "objects");
 	load_into(r, subject, "peaks");
@@ -190,9 +190,9 @@ static bool has_rule(const struct budget *budget, const char *phase)
 	return false;
 }
 
-static void load_sample_weights(struct recording *r)
+static void load_sample_weights(struct batch *r)
 {
-	struct rows rows = recording_query(r, FIGURES_SQL, "sampling", NULL);
+	struct rows rows = batch_query(r, FIGURES_SQL, "sampling", NULL);
 
 	while (rows_next(&rows)) {
 		const char *event = row_text(&rows, "event") ?: "";
@@ -209,7 +209,7 @@ static void load_sample_weights(struct recording *r)
 	}
 }
 
-int recording_load(struct recording *r, bool with_types)
+int batch_load(struct batch *r, bool with_types)
 {
 	sqlite3_create_function(r->reader.db, "skipped", 1, SQLITE_UTF8, (void *)r->budget,
 				sql_skipped, NULL, NULL);
@@ -242,7 +242,7 @@ static void list_free(struct subject_list *list)
 	free(list->items);
 }
 
-void recording_free(struct recording *r)
+void batch_free(struct batch *r)
 {
 	free(r->command);
 	free(r->runtime);
@@ -254,13 +254,13 @@ void recording_free(struct recording *r)
 	list_free(&r->types);
 }
 
-bool recording_is_empty(const struct recording *r)
+bool batch_is_empty(const struct batch *r)
 {
-	return !(recording_value(r, &RUN_FIGURE(METRIC_ALLOCATED)) > 0) &&
-	       !(recording_value(r, &RUN_FIGURE(METRIC_COLLECTIONS)) > 0);
+	return !(batch_value(r, &RUN_FIGURE(METRIC_ALLOCATED)) > 0) &&
+	       !(batch_value(r, &RUN_FIGURE(METRIC_COLLECTIONS)) > 0);
 }
 
-const struct subject_list *recording_subjects(const struct recording *r, enum subject_kind kind)
+const struct subject_list *batch_subjects(const struct batch *r, enum subject_kind kind)
 {
 	return kind == SUBJECT_PHASE ? &r->phases : &r->types;
 }
@@ -270,10 +270,10 @@ static int compare_to_subject(const void *name, const void *subject)
 	return strcmp(name, ((const struct subject *)subject)->name);
 }
 
-const struct subject *recording_find(const struct recording *r, enum subject_kind kind,
+const struct subject *batch_find(const struct batch *r, enum subject_kind kind,
 				     const char *name)
 {
-	const struct subject_list *list = recording_subjects(r, kind);
+	const struct subject_list *list = batch_subjects(r, kind);
 
 	if (kind == SUBJECT_RUN)
 		return &r->run;
@@ -290,7 +290,7 @@ static struct reading reading_of(const struct subject *subject, enum metric metr
 }
 
 /* A type with no sample is taken as 0, give or take one sample. */
-static struct reading type_reading(const struct recording *r, const struct subject *type,
+static struct reading type_reading(const struct batch *r, const struct subject *type,
 				   enum metric metric, size_t repeat)
 {
 	struct reading reading = reading_of(type, metric, repeat);
@@ -303,9 +303,9 @@ static struct reading type_reading(const struct recording *r, const struct subje
 	return reading.value > 0 ? reading : (struct reading){ 0, weight * weight };
 }
 
-bool recording_sample(const struct recording *r, const struct figure *figure, struct sample *sample)
+bool batch_sample(const struct batch *r, const struct figure *figure, struct sample *sample)
 {
-	const struct subject *subject = recording_find(r, figure->kind, figure->name);
+	const struct subject *subject = batch_find(r, figure->kind, figure->name);
 	bool of_type = figure->kind == SUBJECT_TYPE;
 
 	sample->count = r->repeats;
@@ -327,11 +327,11 @@ bool recording_sample(const struct recording *r, const struct figure *figure, st
 	return r->repeats > 0;
 }
 
-double recording_value(const struct recording *r, const struct figure *figure)
+double batch_value(const struct batch *r, const struct figure *figure)
 {
 	struct sample sample;
 
-	if (!recording_sample(r, figure, &sample))
+	if (!batch_sample(r, figure, &sample))
 		return NAN;
 	return stats_trimmed_mean(sample.values, sample.count).value;
 }

@@ -1,9 +1,9 @@
 /*
- * The figures of one recording: the runs that one `tenure record` added to a history.
+ * The figures of one recording, or batch: the runs that one `tenure record` added to a history.
  * The processes of one repeat count together. NAN is a figure that is not known.
  */
-#ifndef STORAGE_ANALYSIS_GATE_RECORDING_H
-#define STORAGE_ANALYSIS_GATE_RECORDING_H
+#ifndef STORAGE_ANALYSIS_GATE_BATCH_H
+#define STORAGE_ANALYSIS_GATE_BATCH_H
 
 #include "storage/analysis/gate/budget.h"
 #include "storage/analysis/gate/stats.h"
@@ -27,11 +27,11 @@ struct subject_list {
 	size_t count;
 };
 
-struct recording {
+struct batch {
 	/* The caller sets these four; the budget says which phases are left out. */
 	struct reader reader;
 	const struct budget *budget;
-	int64_t batch, repeat;
+	int64_t id, repeat; /* runs.batch, and runs.repeat or EVERY_REPEAT */
 
 	char *command, *runtime, *started_at, *labels;
 	size_t repeats;
@@ -56,25 +56,25 @@ struct sample {
 };
 
 /* Leaves out the types unless `with_types`. Free it after a failure too. */
-int recording_load(struct recording *recording, bool with_types);
-void recording_free(struct recording *recording);
+int batch_load(struct batch *recording, bool with_types);
+void batch_free(struct batch *recording);
 
 /* Nothing was allocated and nothing collected. */
-bool recording_is_empty(const struct recording *recording);
+bool batch_is_empty(const struct batch *recording);
 
-const struct subject_list *recording_subjects(const struct recording *recording,
+const struct subject_list *batch_subjects(const struct batch *recording,
 					      enum subject_kind kind);
 /* NULL if the recording has no such phase or type. */
-const struct subject *recording_find(const struct recording *recording, enum subject_kind kind,
+const struct subject *batch_find(const struct batch *recording, enum subject_kind kind,
 				     const char *name);
 /* False unless every repeat gives the figure. */
-bool recording_sample(const struct recording *recording, const struct figure *figure,
+bool batch_sample(const struct batch *recording, const struct figure *figure,
 		      struct sample *sample);
 /* The trimmed mean over the repeats, or NAN. */
-double recording_value(const struct recording *recording, const struct figure *figure);
+double batch_value(const struct batch *recording, const struct figure *figure);
 
 /* A statement of `file`, after prelude.sql, about one phase or (NULL) the run. */
-struct rows recording_query(struct recording *recording, const char *file, const char *name,
+struct rows batch_query(struct batch *recording, const char *file, const char *name,
 			    const char *phase);
 
 #endif
