@@ -124,7 +124,7 @@ CREATE TABLE collection_busy (
 	PRIMARY KEY (run_id, time_ns)
 ) WITHOUT ROWID;
 
--- A row for each finished stretch of a phase, with what happened during it. '' is no phase.
+-- A row for each stretch of a phase, with what has happened during it. '' is no phase.
 CREATE TABLE phases (
 	run_id INTEGER, start_ns INTEGER, name TEXT, end_ns INTEGER, operations INTEGER,
 	allocated_bytes INTEGER, loh_allocated_bytes INTEGER, promoted_bytes INTEGER,

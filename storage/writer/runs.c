@@ -123,7 +123,7 @@ static void on_end(struct sink *sink, int64_t id, const struct run_end *end)
 	run->end = *end;
 	if (run_time(run, end->time_ns) > run->now_ns)
 		run->now_ns = run_time(run, end->time_ns);
-	summarize_last_stretch(w, run);
+	summarize_open_stretch(w, run);
 	writer_pace(w);
 }
 

@@ -42,9 +42,10 @@ enum table {
 struct stretch {
 	char *name; /* NULL for no phase */
 	int64_t start_ns;
-	struct ev_heap totals; /* at its start */
-	uint64_t operations;   /* likewise */
-	bool has_totals, has_records;
+	uint64_t operations;   /* at its start */
+	struct ev_heap totals; /* likewise, or when it was last stored */
+	int64_t stored_ns;
+	bool has_totals, has_records, stored;
 };
 
 struct run {
@@ -130,7 +131,7 @@ int64_t collection_time(const struct run *run, const struct record *record);
 
 /* summaries.c */
 void summarize(struct writer *w, struct run *run, const struct record *record);
-void summarize_last_stretch(struct writer *w, struct run *run);
+void summarize_open_stretch(struct writer *w, struct run *run);
 
 /* stacks.c */
 void stacks_add(struct writer *w, struct run *run, uint32_t id, const struct frame *frames,

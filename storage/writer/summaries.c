@@ -155,13 +155,16 @@ static void summarize_sample(struct writer *w, struct run *run, const struct rec
 	writer_add_row(w, TABLE_SAMPLE_TOTALS, row + 1, count - 1);
 }
 
-static void close_stretch(struct writer *w, struct run *run, int64_t end_ns, uint64_t operations)
+/* Adds to the stretch's row what has happened since it was last stored. */
+static void store_stretch(struct writer *w, struct run *run, int64_t end_ns, uint64_t operations)
 {
-	const struct stretch *s = &run->stretch;
+	struct stretch *s = &run->stretch;
 	struct cell start = cell_integer(s->start_ns);
+	int64_t from_ns = s->stored ? s->stored_ns : s->start_ns;
 
-	if (++run->stretches > EXACT_STRETCHES)
-		start = touch_slice(w, run, s->start_ns);
+	run->stretches += !s->stored;
+	if (run->stretches > EXACT_STRETCHES)
+		start = touch_slice(w, run, from_ns);
 #define GROWTH(field) \
 	cell_figure(run->heap.id ? growth(s->totals.field, run->heap.heap.field) : EV_UNKNOWN)
 	writer_add(w, TABLE_PHASES, cell_integer(run->id), start, cell_text(s->name ?: ""),
@@ -169,8 +172,12 @@ static void close_stretch(struct writer *w, struct run *run, int64_t end_ns, uin
 		   GROWTH(allocated_bytes), GROWTH(loh_allocated_bytes), GROWTH(promoted_bytes),
 		   GROWTH(dirty_cards), GROWTH(finalizers_run), GROWTH(gen0_collections),
 		   GROWTH(gen1_collections), GROWTH(gen2_collections), GROWTH(pause_ns),
-		   cell_integer(1), cell_integer(end_ns > s->start_ns ? end_ns - s->start_ns : 0));
+		   cell_integer(!s->stored), cell_integer(end_ns > from_ns ? end_ns - from_ns : 0));
 #undef GROWTH
+	s->stored = true;
+	s->stored_ns = end_ns;
+	if (run->heap.id)
+		s->totals = run->heap.heap;
 }
 
 static void enter_phase(struct writer *w, struct run *run, const struct record *record)
@@ -180,20 +187,18 @@ static void enter_phase(struct writer *w, struct run *run, const struct record *
 
 	if (record->text_bytes && !name)
 		writer_fail(w, -ENOMEM);
-	close_stretch(w, run, time_ns, record->phase.operations);
+	store_stretch(w, run, time_ns, record->phase.operations);
 	free(run->stretch.name);
 	run->stretch.name = name;
 	run->stretch.start_ns = time_ns;
 	run->stretch.operations = record->phase.operations;
-	run->stretch.has_records = false;
-	if (run->heap.id)
-		run->stretch.totals = run->heap.heap;
+	run->stretch.has_records = run->stretch.stored = false;
 }
 
-void summarize_last_stretch(struct writer *w, struct run *run)
+void summarize_open_stretch(struct writer *w, struct run *run)
 {
 	if (run->stretch.name || run->stretch.has_records)
-		close_stretch(w, run, run->now_ns, EV_UNKNOWN);
+		store_stretch(w, run, run->now_ns, EV_UNKNOWN);
 }
 
 void summarize(struct writer *w, struct run *run, const struct record *r)

@@ -226,8 +226,11 @@ static void store(struct writer *w)
 	struct run *run, *next;
 	int err;
 
-	LIST_FOREACH(run, &w->runs, link)
+	LIST_FOREACH(run, &w->runs, link) {
 		records_settle(w, run);
+		if (run->changed && !run->ended && run->stretches)
+			summarize_open_stretch(w, run);
+	}
 	if (w->err)
 		return;
 	err = log_begin(w);

@@ -138,7 +138,7 @@ int alerts_update(struct alerts *alerts, sqlite3 *db, int64_t run, bool now,
 		  struct problem *problem)
 {
 	struct batch recording = { .reader = { .db = db, .scope.run = run, .problem = problem },
-				       .budget = &alerts->budget };
+				   .budget = &alerts->budget };
 	double cpu_s = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 	int err;
 

@@ -68,7 +68,7 @@ int archive_fail_empty(struct archive *archive)
 }
 
 void archive_batch(const struct archive *archive, int64_t batch, const struct budget *budget,
-		       struct batch *recording)
+		   struct batch *recording)
 {
 	*recording = (struct batch){
 		.reader = archive->reader, .budget = budget, .id = batch, .repeat = EVERY_REPEAT

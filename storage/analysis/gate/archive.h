@@ -22,6 +22,6 @@ int archive_fail_empty(struct archive *archive);
 
 /* Prepares a recording of it for batch_load(). */
 void archive_batch(const struct archive *archive, int64_t batch, const struct budget *budget,
-		       struct batch *recording);
+		   struct batch *recording);
 
 #endif

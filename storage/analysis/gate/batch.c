@@ -11,6 +11,7 @@
 #define FIGURES_SQL "storage/analysis/gate/figures.sql"
 /* Past this many, a slice at the edge of a phase matters less than the time to read them all. */
 #define MAX_DETAILED_COLLECTIONS 200000
+#define MAX_DETAILED_COLLECTIONS_LIVE 10000
 #define LEAST_OBJECT_BYTES 16
 
 static void *checked(struct batch *r, void *memory)
@@ -33,8 +34,7 @@ static void sql_skipped(sqlite3_context *context, int count, sqlite3_value **arg
 	sqlite3_result_int(context, name && budget_skips(sqlite3_user_data(context), name));
 }
 
-struct rows batch_query(struct batch *r, const char *file, const char *name,
-			    const char *phase)
+struct rows batch_query(struct batch *r, const char *file, const char *name, const char *phase)
 {
 	char *sql = checked(
 		r, sqlite3_mprintf("%s%s", embedded_text(PRELUDE_SQL), embedded_sql(file, name)));
@@ -65,6 +65,8 @@ static void load_identity(struct batch *r)
 static void load_repeats(struct batch *r)
 {
 	struct rows rows = batch_query(r, FIGURES_SQL, "repeats", NULL);
+	double most = r->repeat == EVERY_REPEAT ? MAX_DETAILED_COLLECTIONS
+						: MAX_DETAILED_COLLECTIONS_LIVE;
 
 	r->every_record = true;
 	while (rows_next(&rows)) {
@@ -81,8 +83,7 @@ static void load_repeats(struct batch *r)
 		r->skips |= row_integer(&rows, "skips") != 0;
 		r->lost += row_number(&rows, "lost");
 		r->totals_lost |= row_number(&rows, "lost_from_totals") > 0;
-		if (row_integer(&rows, "thinned") ||
-		    row_number(&rows, "collections") > MAX_DETAILED_COLLECTIONS)
+		if (row_integer(&rows, "thinned") || row_number(&rows, "collections") > most)
 			r->every_record = false;
 	}
 	rows_end(&rows);
@@ -270,8 +271,7 @@ static int compare_to_subject(const void *name, const void *subject)
 	return strcmp(name, ((const struct subject *)subject)->name);
 }
 
-const struct subject *batch_find(const struct batch *r, enum subject_kind kind,
-				     const char *name)
+const struct subject *batch_find(const struct batch *r, enum subject_kind kind, const char *name)
 {
 	const struct subject_list *list = batch_subjects(r, kind);
 

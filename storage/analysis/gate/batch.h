@@ -62,19 +62,18 @@ void batch_free(struct batch *recording);
 /* Nothing was allocated and nothing collected. */
 bool batch_is_empty(const struct batch *recording);
 
-const struct subject_list *batch_subjects(const struct batch *recording,
-					      enum subject_kind kind);
+const struct subject_list *batch_subjects(const struct batch *recording, enum subject_kind kind);
 /* NULL if the recording has no such phase or type. */
 const struct subject *batch_find(const struct batch *recording, enum subject_kind kind,
-				     const char *name);
+				 const char *name);
 /* False unless every repeat gives the figure. */
 bool batch_sample(const struct batch *recording, const struct figure *figure,
-		      struct sample *sample);
+		  struct sample *sample);
 /* The trimmed mean over the repeats, or NAN. */
 double batch_value(const struct batch *recording, const struct figure *figure);
 
 /* A statement of `file`, after prelude.sql, about one phase or (NULL) the run. */
 struct rows batch_query(struct batch *recording, const char *file, const char *name,
-			    const char *phase);
+			const char *phase);
 
 #endif

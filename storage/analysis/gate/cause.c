@@ -95,12 +95,12 @@ static struct group group_of(const struct part *items, size_t count)
  * Parts of the figure itself are scaled to add up to its `value`, which is often exact:
  * that takes out the sampling error that they share.
  */
-static void load_parts(struct parts *parts, struct batch *recording,
-		       const struct figure *figure, double value, int sign)
+static void load_parts(struct parts *parts, struct batch *recording, const struct figure *figure,
+		       double value, int sign)
 {
 	const struct breakdown *how = &breakdowns[figure->metric];
 	struct rows rows = batch_query(recording, CAUSES_SQL, how->statement,
-					   figure->kind == SUBJECT_PHASE ? figure->name : NULL);
+				       figure->kind == SUBJECT_PHASE ? figure->name : NULL);
 	size_t first = parts->count;
 	double scale = 1 / (double)recording->repeats, sum = 0;
 

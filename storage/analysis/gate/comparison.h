@@ -52,8 +52,8 @@ struct gate_row {
 
 struct comparison {
 	struct batch *head, *base; /* `base` is NULL when there are only limits */
-	bool pinned;		       /* `base` is the pinned baseline */
-	bool skip_limits;	       /* another comparison judges them */
+	bool pinned;		   /* `base` is the pinned baseline */
+	bool skip_limits;	   /* another comparison judges them */
 	struct gate_row *rows;
 	size_t count;
 	size_t tested; /* the rises that a statistical test judges */
