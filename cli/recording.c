@@ -1,6 +1,37 @@
 #include "cli/recording.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "storage/writer.h"
+
+#define MAX_LABEL_BYTES 255
+
+/* A key must be able to follow the @ in FILE@KEY=VALUE. */
+static void add_label(struct recording *recording, const char *label)
+{
+	size_t key_length = strcspn(label, "=@ ");
+
+	if (!key_length || label[key_length] != '=' || strlen(label) > MAX_LABEL_BYTES)
+		exit(cli_error(
+			"--label takes KEY=VALUE in at most %d bytes, such as commit=1a2b3c, not '%s'",
+			MAX_LABEL_BYTES, label));
+	if (recording->label_count == RECORDING_MAX_LABELS)
+		exit(cli_error("a run takes at most %d labels", RECORDING_MAX_LABELS));
+	recording->labels[recording->label_count++] = label;
+}
+
+static void write_labels(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->label_count; i++) {
+		const char *label = recording->labels[i], *equals = strchr(label, '=');
+		char key[MAX_LABEL_BYTES];
+
+		snprintf(key, sizeof(key), "%.*s", (int)(equals - label), label);
+		writer_label(recording->options.writer, key, equals + 1);
+	}
+}
 
 bool recording_option(struct recording *recording, int option, const char *value)
 {
@@ -25,6 +56,12 @@ bool recording_option(struct recording *recording, int option, const char *value
 	case RECORDING_EVERY_EVENT:
 		recording->options.watch.every_event = true;
 		return true;
+	case RECORDING_LABEL:
+		add_label(recording, value);
+		return true;
+	case RECORDING_BUDGET:
+		recording->alerts.budget_path = value;
+		return true;
 	default:
 		return false;
 	}
@@ -33,14 +70,24 @@ bool recording_option(struct recording *recording, int option, const char *value
 int recording_open(struct recording *recording, struct problem *problem)
 {
 	struct problem ignored;
-	int err = writer_open(recording->path, recording->max_bytes, &recording->options.writer,
-			      problem);
+	int err = live_alerts_open(&recording->alerts, &recording->options, problem);
 
 	if (err)
 		return err;
+	err = writer_open(recording->path, recording->max_bytes, &recording->options.writer,
+			  problem);
+	if (err)
+		goto err_close_alerts;
+	write_labels(recording);
 	err = session_open(&recording->session, &recording->options, problem);
 	if (err)
-		writer_close(recording->options.writer, &ignored);
+		goto err_close_writer;
+	return 0;
+
+err_close_writer:
+	writer_close(recording->options.writer, &ignored);
+err_close_alerts:
+	live_alerts_close(&recording->alerts);
 	return err;
 }
 
@@ -57,5 +104,6 @@ int recording_close(struct recording *recording, struct problem *problem)
 	int err = session_close(recording->session, problem);
 	int writer_err = writer_close(recording->options.writer, err ? &later : problem);
 
+	live_alerts_close(&recording->alerts);
 	return err ?: writer_err;
 }

@@ -3,13 +3,18 @@
 #define CLI_RECORDING_H
 
 #include "cli/cli.h"
+#include "cli/live_alerts.h"
 #include "cli/session.h"
+
+#define RECORDING_MAX_LABELS 32
 
 /* Number a subcommand's own long options from RECORDING_OPTION_END. */
 enum {
 	RECORDING_TRANSPORT = 256,
 	RECORDING_MAX_SIZE,
 	RECORDING_EVERY_EVENT,
+	RECORDING_LABEL,
+	RECORDING_BUDGET,
 	RECORDING_OPTION_END,
 };
 
@@ -20,12 +25,16 @@ enum {
 	{ "output", required_argument, NULL, 'o' }, \
 	{ "transport", required_argument, NULL, RECORDING_TRANSPORT }, \
 	{ "max-size", required_argument, NULL, RECORDING_MAX_SIZE }, \
+	{ "label", required_argument, NULL, RECORDING_LABEL }, \
+	{ "budget", required_argument, NULL, RECORDING_BUDGET }, \
 	{ "every-event", no_argument, NULL, RECORDING_EVERY_EVENT }
 /* All but -o, whose meaning varies. */
 #define RECORDING_USAGE \
 	"  -p, --pid PID         watch a running process\n" \
 	"  --transport KIND      auto (eBPF if it attaches), bpf, or shm (shared memory)\n" \
 	"  --max-size SIZE       bound the file; old detail is rolled up (default 500 MB)\n" \
+	"  --label KEY=VALUE     label the runs, as with commit=1a2b3c; may be given again\n" \
+	"  --budget INI          raise an alert when a limit of this budget is passed\n" \
 	"  --every-event         no sampling: slow, and a busy program loses records\n"
 /* clang-format on */
 
@@ -35,6 +44,9 @@ struct recording {
 	pid_t pid;
 	char **argv; /* the command, when there is no pid */
 	uint64_t max_bytes;
+	const char *labels[RECORDING_MAX_LABELS]; /* each KEY=VALUE */
+	size_t label_count;
+	struct live_alerts alerts;
 	struct session_options options;
 	struct session *session;
 };

@@ -34,7 +34,6 @@ struct scribe {
 static int64_t on_begin(struct sink *sink, const struct run_info *info)
 {
 	struct scribe *scribe = (struct scribe *)sink;
-	const struct session_hooks *hooks = &scribe->options->hooks;
 	int64_t run = (int64_t)++scribe->runs;
 
 	if (scribe->history) {
@@ -43,8 +42,10 @@ static int64_t on_begin(struct sink *sink, const struct run_info *info)
 	}
 	scribe->first_run = scribe->first_run ?: run;
 	scribe->commit_due_ns = 0;
-	if (hooks->begin)
-		hooks->begin(hooks->arg, run, info);
+	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;
+	     hooks = hooks->next)
+		if (hooks->begin)
+			hooks->begin(hooks->arg, run, info);
 	return run;
 }
 
@@ -60,36 +61,39 @@ static void on_stack(struct sink *sink, int64_t run, uint32_t id, const struct f
 static void on_record(struct sink *sink, int64_t run, const struct record *record)
 {
 	struct scribe *scribe = (struct scribe *)sink;
-	const struct session_hooks *hooks = &scribe->options->hooks;
 
 	scribe->records++;
 	if (scribe->history)
 		scribe->history->record(scribe->history, run, record);
-	if (hooks->record)
-		hooks->record(hooks->arg, run, record);
+	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;
+	     hooks = hooks->next)
+		if (hooks->record)
+			hooks->record(hooks->arg, run, record);
 }
 
 static void on_lost(struct sink *sink, int64_t run, uint64_t count)
 {
 	struct scribe *scribe = (struct scribe *)sink;
-	const struct session_hooks *hooks = &scribe->options->hooks;
 
 	scribe->lost += count;
 	if (scribe->history)
 		scribe->history->lost(scribe->history, run, count);
-	if (hooks->lost)
-		hooks->lost(hooks->arg, run, count);
+	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;
+	     hooks = hooks->next)
+		if (hooks->lost)
+			hooks->lost(hooks->arg, run, count);
 }
 
 static void on_end(struct sink *sink, int64_t run, const struct run_end *end)
 {
 	struct scribe *scribe = (struct scribe *)sink;
-	const struct session_hooks *hooks = &scribe->options->hooks;
 
 	if (scribe->history)
 		scribe->history->end(scribe->history, run, end);
-	if (hooks->end)
-		hooks->end(hooks->arg, run, end);
+	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;
+	     hooks = hooks->next)
+		if (hooks->end)
+			hooks->end(hooks->arg, run, end);
 }
 
 void scribe_fail(struct scribe *scribe, int err, const struct problem *problem)
@@ -106,7 +110,6 @@ void scribe_fail(struct scribe *scribe, int err, const struct problem *problem)
 
 static void commit(struct scribe *scribe)
 {
-	const struct session_hooks *hooks = &scribe->options->hooks;
 	struct problem problem;
 	int err = scribe->history ? writer_commit(scribe->options->writer, &problem) : 0;
 
@@ -121,8 +124,10 @@ static void commit(struct scribe *scribe)
 	scribe->status.records = scribe->records;
 	scribe->status.lost = scribe->lost;
 	pthread_mutex_unlock(&scribe->lock);
-	if (hooks->committed)
-		hooks->committed(hooks->arg);
+	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;
+	     hooks = hooks->next)
+		if (hooks->committed)
+			hooks->committed(hooks->arg);
 }
 
 static void *write_history(void *arg)

@@ -21,6 +21,7 @@ struct session_hooks {
 	/* After each commit, when readers can see all that came before. */
 	void (*committed)(void *arg);
 	void *arg;
+	const struct session_hooks *next; /* more hooks, called after these */
 };
 
 struct session_options {

@@ -77,7 +77,8 @@ int main(int argc, char **argv)
 	for (int i = 1; i < argc && i <= 4; i++)
 		numbers[i - 1] = strtol(argv[i], NULL, 10);
 	roots = calloc((size_t)numbers[2] + 1, sizeof(void *));
-	if (!roots || tn_init(NULL) || tn_add_roots(roots, ((size_t)numbers[2] + 1) * sizeof(void *))) {
+	if (!roots || tn_init(NULL) ||
+	    tn_add_roots(roots, ((size_t)numbers[2] + 1) * sizeof(void *))) {
 		fprintf(stderr, "gated: %s\n", tn_error());
 		return 1;
 	}
