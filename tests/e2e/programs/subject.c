@@ -72,6 +72,33 @@ static void churn(const char *megabytes)
 		make_crumb();
 }
 
+static double seconds_on(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void print_clock(const char *unused)
+{
+	(void)unused;
+	printf("%.9f\n", seconds_on(CLOCK_THREAD_CPUTIME_ID));
+}
+
+/* For two seconds, this many crumbs each millisecond. */
+static void steady(const char *count)
+{
+	double start = seconds_on(CLOCK_MONOTONIC);
+
+	for (int ms = 1; ms <= 2000; ms++) {
+		for (long i = number(count); i > 0; i--)
+			make_crumb();
+		while (seconds_on(CLOCK_MONOTONIC) < start + ms / 1e3)
+			usleep(200);
+	}
+}
+
 static void keep(const char *megabytes)
 {
 	for (long i = number(megabytes) * MB / 64; i > 0; i--) {
@@ -317,6 +344,8 @@ static const struct {
 	void (*run)(const char *value);
 } steps[] = {
 	{ "churn", churn },
+	{ "steady", steady },
+	{ "clock", print_clock },
 	{ "keep", keep },
 	{ "drop", drop },
 	{ "cycle", cycle },
