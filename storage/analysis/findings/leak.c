@@ -1,0 +1,144 @@
+/*
+ * A leak shows in what full collections leave. The series is cut into five parts, of
+ * which the first is warm-up. The lowest points of the other four must each be higher
+ * than the last, at a pace that neither levels off nor comes from one step.
+ */
+#include "storage/analysis/findings/check.h"
+#include "storage/slices.h"
+
+#define PARTS 5
+#define LEAST_WATCHED_NS 2e9
+#define LEAST_GROWTH_BYTES 2e6
+#define LEAST_GROWTH_RATIO 0.05
+/* Few points rise in a row by chance more easily, so they must rise further. */
+#define FEW_POINTS 15
+#define LEAST_GROWTH_RATIO_OF_FEW 0.5
+#define LEAST_SHARE_OF_PACE 0.25
+#define LEAST_SHARE_RISING 0.85
+#define CRITICAL_WITHIN_NS 3600e9
+
+/* After a background collection, gen0 holds what was allocated meanwhile. */
+static double survivors(const struct heap_point *heap)
+{
+	return add_known(heap->live_bytes, -heap->gen0_bytes);
+}
+
+static double pace(const struct heap_point *from, const struct heap_point *to)
+{
+	return (survivors(to) - survivors(from)) / (to->time_ns - from->time_ns);
+}
+
+static const struct heap_point *floor_of_part(const struct check *check, size_t part)
+{
+	const struct heap_point *end = &check->full[(part + 1) * check->full_count / PARTS];
+	const struct heap_point *lowest = &check->full[part * check->full_count / PARTS];
+
+	for (const struct heap_point *heap = lowest; heap < end; heap++)
+		if (survivors(heap) < survivors(lowest))
+			lowest = heap;
+	return lowest;
+}
+
+/* Of all pairs of points after the warm-up. */
+static double share_rising(const struct check *check)
+{
+	double pairs = 0, rising = 0;
+
+	for (size_t i = check->full_count / PARTS; i < check->full_count; i++)
+		for (size_t j = i + 1; j < check->full_count; j++, pairs++)
+			rising += survivors(&check->full[j]) > survivors(&check->full[i]);
+	return rising / pairs;
+}
+
+static bool grows_steadily(const struct check *check)
+{
+	const struct heap_point *first = floor_of_part(check, 1),
+				*last = floor_of_part(check, PARTS - 1);
+	double growth = survivors(last) - survivors(first);
+	double ratio =
+		check->full_count < FEW_POINTS ? LEAST_GROWTH_RATIO_OF_FEW : LEAST_GROWTH_RATIO;
+
+	for (size_t part = 2; part < PARTS; part++)
+		if (!(pace(floor_of_part(check, part - 1), floor_of_part(check, part)) >=
+		      LEAST_SHARE_OF_PACE * pace(first, last)))
+			return false;
+	return growth >= LEAST_GROWTH_BYTES && growth >= ratio * survivors(first) &&
+	       share_rising(check) >= LEAST_SHARE_RISING;
+}
+
+/* A heap that has stood still since the last full collection has finished loading. */
+static bool still_grows(const struct check *check, const struct heap_point *last, double rate)
+{
+	const struct heap_point *now = &check->overview->last;
+
+	return now->time_ns - last->time_ns < check->overview->span_ns / 4 ||
+	       pace(last, now) >= LEAST_SHARE_OF_PACE * rate;
+}
+
+static void name_culprit(struct check *check, const struct heap_point *first)
+{
+	struct rows rows;
+	double top = NAN;
+
+	check->reader->scope.from_ns = (int64_t)first->time_ns / SLICE_NS * SLICE_NS;
+	rows = check_query(check, "kept");
+	rows_bind(&rows, ":large", false);
+	while (rows_next(&rows) && !(row_number(&rows, "kept") < top / 4)) {
+		check_say(check, culprit, "%s%s: about %s (+/- %s) reached gen2 and has not died",
+			  isnan(top) ? "" : ". Then ",
+			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text,
+			  fmt_bytes(row_number(&rows, "kept")),
+			  fmt_bytes(row_number(&rows, "error")));
+		top = row_number(&rows, "kept");
+	}
+	rows_end(&rows);
+	check->reader->scope = check->overview->scope;
+	if (isnan(top))
+		check_say(check, culprit, "Unknown: no sampled object was followed into gen2");
+	check_say(check, culprit, ".");
+}
+
+void check_leak(struct check *check)
+{
+	const struct heap_point *first, *last;
+	double rate, left_ns;
+
+	if (isnan(check->overview->last.live_bytes)) {
+		check_verdict(check, FINDING_UNAVAILABLE, "no heap sizes");
+		return;
+	}
+	if (check->full_count < PARTS) {
+		check_verdict(check, FINDING_TOO_LITTLE_DATA, "needs %d full collections, saw %zu",
+			      PARTS, check->full_count);
+		return;
+	}
+	first = floor_of_part(check, 1);
+	last = &check->full[check->full_count - 1];
+	rate = pace(first, last);
+	if (!grows_steadily(check) || !still_grows(check, last, rate))
+		return;
+	/* Where the holes grew by more than the objects, they are the story. */
+	if (check->loh_fragmented &&
+	    last->loh_free_bytes - first->loh_free_bytes > survivors(last) - survivors(first))
+		return;
+	if (last->time_ns - first->time_ns < LEAST_WATCHED_NS) {
+		check_verdict(check, FINDING_TOO_LITTLE_DATA,
+			      "live memory grew for only %s, as it does when a program loads",
+			      fmt_ns(last->time_ns - first->time_ns));
+		return;
+	}
+
+	left_ns = (last->limit_bytes - survivors(last)) / rate;
+	check_verdict(check, left_ns < CRITICAL_WITHIN_NS ? FINDING_CRITICAL : FINDING_WARNING,
+		      "What full collections leave grew from %s at %s to %s at %s: %s a minute.",
+		      fmt_bytes(survivors(first)), fmt_ns(first->time_ns),
+		      fmt_bytes(survivors(last)), fmt_ns(last->time_ns), fmt_bytes(rate * 60e9));
+	if (left_ns >= 0)
+		check_say(check, evidence, " At that pace it reaches the %s limit in about %s.",
+			  fmt_bytes(last->limit_bytes), fmt_ns(left_ns));
+	name_culprit(check, first);
+	check_say(
+		check, advice,
+		"Find what holds these objects: `tenure snapshot -p PID`, then `tenure why FILE`. "
+		"If it is a cache, give it a bound.");
+}
