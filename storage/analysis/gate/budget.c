@@ -10,7 +10,7 @@
 
 #include "storage/text/nearest.h"
 
-#define BLANKS " \t\v\f"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct parser {
@@ -39,20 +39,46 @@ __attribute__((format(printf, 2, 3))) static bool refuse(struct parser *p, const
 	return false;
 }
 
-/* Without the blanks and the pair of quotes around it. */
-static char *unwrap(char *text)
+static char *trim(char *text, const char *unwanted)
 {
 	char *end;
 
-	text += strspn(text, BLANKS);
-	for (end = strchr(text, '\0'); end > text && strchr(BLANKS, end[-1]); end--)
+	text += strspn(text, unwanted);
+	for (end = strchr(text, '\0'); end > text && strchr(unwanted, end[-1]); end--)
 		;
-	if (end - text > 1 && (*text == '"' || *text == '\'') && end[-1] == *text) {
-		text++;
-		end--;
-	}
 	*end = '\0';
 	return text;
+}
+
+/* One item of a value. Quotes may go around each item or around the whole list. */
+static char *item(char *text)
+{
+	return trim(text, " \"'");
+}
+
+/* A section's name. One pair of quotes protects whatever it holds. */
+static char *unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || (*text != '"' && *text != '\'') || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
+}
+
+/* Tabs, and the no-break spaces of text pasted from a web page, become plain spaces. */
+static void flatten_blanks(char *line)
+{
+	char *to = line;
+
+	for (const char *from = line; *from; from++) {
+		bool no_break = !strncmp(from, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+
+		from += no_break;
+		*to++ = (char)(no_break || isspace((unsigned char)*from) ? ' ' : *from);
+	}
+	*to = '\0';
 }
 
 static bool is_one_of(const char *word, const char *const *words)
@@ -79,7 +105,7 @@ static bool says_off(const char *word)
 static char *closing_bracket(char *text)
 {
 	for (char *bracket = text; (bracket = strchr(bracket, ']')); bracket++)
-		if (strchr(";#", bracket[1 + strspn(bracket + 1, BLANKS)]))
+		if (strchr(";#", bracket[1 + strspn(bracket + 1, " ")]))
 			return bracket;
 	return NULL;
 }
@@ -93,11 +119,11 @@ static bool enter_section(struct parser *p, char *text)
 	if (!end)
 		return refuse(p, "a section's line must end with ]");
 	*end = '\0';
-	text = unwrap(text);
-	name = text + strcspn(text, BLANKS ":");
+	text = trim(text, " ");
+	name = text + strcspn(text, " :");
 	if (*name)
 		*name++ = '\0';
-	p->name = unwrap(name + strspn(name, BLANKS ":"));
+	p->name = unquote(name + strspn(name, " :"));
 	if (!is_one_of(text, words)) {
 		nearest.typed = text;
 		for (const char *const *word = words; *word; word++)
@@ -134,15 +160,14 @@ static char *next_line(char *out, int size, void *arg)
 	p->line++;
 	p->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 	*end = '\0';
-	line += strspn(line, BLANKS);
+	flatten_blanks(line);
+	line += strspn(line, " ");
 	if (*line == '[') {
 		enter_section(p, line + 1);
 		*line = '\0';
 	}
 	line[strcspn(line, ";#")] = '\0';
-	for (char *blank = line; (blank = strpbrk(blank, BLANKS)); blank++)
-		*blank = ' ';
-	if (snprintf(out, (size_t)size, "%s\n", unwrap(line)) >= size) {
+	if (snprintf(out, (size_t)size, "%s\n", trim(line, " ")) >= size) {
 		refuse(p, "the line is longer than %d bytes", size - 2);
 		return NULL;
 	}
@@ -157,7 +182,7 @@ static bool set_skipped(struct parser *p, char *list)
 
 	budget->skip_given = true;
 	for (char *name; (name = strsep(&list, ","));) {
-		name = unwrap(name);
+		name = item(name);
 		if (!*name)
 			continue;
 		if (budget->skipped_count == BUDGET_MAX_SKIPPED)
@@ -172,7 +197,7 @@ static bool set_skipped(struct parser *p, char *list)
 
 static bool set_defaults(struct parser *p, char *value)
 {
-	value = unwrap(value);
+	value = item(value);
 	p->budget->no_defaults = says_off(value) || !strcmp(value, "0");
 	if (!p->budget->no_defaults && !says_on(value))
 		return refuse(p, "defaults takes on or off, not '%s'", value);
@@ -242,11 +267,11 @@ static bool add_terms(struct parser *p, struct rule *rule, char *list)
 		    (c > term && isdigit((unsigned char)c[-1]) && isdigit((unsigned char)c[1])))
 			continue;
 		*c = '\0';
-		if (!add_term(p, rule, unwrap(term)))
+		if (!add_term(p, rule, item(term)))
 			return false;
 		term = c + 1;
 	}
-	return add_term(p, rule, unwrap(term));
+	return add_term(p, rule, item(term));
 }
 
 static bool set_rule(struct parser *p, const char *key, char *value)
@@ -265,7 +290,7 @@ static bool set_rule(struct parser *p, const char *key, char *value)
 	if (p->in_settings || !(metrics[figure.metric].subjects & p->kind))
 		return refuse(p, "%s belongs under [run] or [phase NAME]", key);
 	rule = rule_for(p, figure);
-	return rule && add_terms(p, rule, unwrap(value));
+	return rule && add_terms(p, rule, value);
 }
 
 static int on_pair(void *arg, const char *section, const char *typed_key, const char *typed_value)

@@ -21,12 +21,22 @@ LEFT JOIN frames f ON f.run_id = s.run_id AND f.id = d.frame_id
 WHERE s.sign GROUP BY 1, 2, 3;
 
 -- name: collections
--- Counts those of :generation (negative for all), or with :pauses adds up their pauses.
-SELECT CASE WHEN c.generation >= 0 THEN 'gen' || c.generation || ' ' ELSE '' END ||
+-- Counts those of :generation (negative for all), or with :pauses adds up their pauses,
+-- by step where the runtime tells them apart.
+, steps (step, words) AS (
+	VALUES (0, ''), (1, 'stopping threads for '), (2, 'scanning roots in '),
+		(3, 'marking and copying in '), (4, 'weak handles and finalization in '),
+		(5, 'sweeping in '), (6, 'compacting in ')
+)
+SELECT words || CASE WHEN c.generation >= 0 THEN 'gen' || c.generation || ' ' ELSE '' END ||
 		'collections' || ifnull(' (' || nullif(c.reason, '') || ')', '') AS what,
 	f.name AS place, k.location AS spot, f.file, f.line,
-	total(CASE WHEN :pauses THEN c.pause_ns ELSE c.collections END) AS amount, 0 AS variance
+	total(CASE step WHEN 1 THEN c.stop_ns WHEN 2 THEN c.roots_ns WHEN 3 THEN c.trace_ns
+		WHEN 4 THEN c.weak_ns WHEN 5 THEN c.sweep_ns WHEN 6 THEN c.compact_ns
+		ELSE CASE WHEN :pauses THEN c.pause_ns ELSE c.collections END END) AS amount,
+	0 AS variance
 FROM chosen r CROSS JOIN collection_totals c ON c.run_id = r.id
+CROSS JOIN steps ON (step > 0) = (:pauses AND c.trace_ns IS NOT NULL)
 LEFT JOIN stacks k ON k.run_id = c.run_id AND k.id = c.stack_id
 LEFT JOIN stack_frames d ON d.run_id = c.run_id AND d.stack_id = c.stack_id AND d.depth = 0
 LEFT JOIN frames f ON f.run_id = c.run_id AND f.id = d.frame_id

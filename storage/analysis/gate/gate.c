@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define NAMES_IN_A_REMARK 12
+#define NAMES_IN_A_REMARK 14
 
 const char *gate_role_name(enum gate_role role)
 {
@@ -92,6 +92,9 @@ static int inspect(struct gate *gate, enum gate_role role)
 		remark(gate, GATE_INCONCLUSIVE, "some repeats in %s left no run", name);
 	if (r->lost > 0)
 		remark(gate, GATE_NOTE, "%s lost %s records", name, fmt_count(r->lost));
+	for (size_t i = 0; role == ROLE_HEAD && i < gate->budget.skipped_count && !r->skips; i++)
+		remark(gate, GATE_NOTE, "%s has no phase '%s' to skip", name,
+		       gate->budget.skipped[i]);
 	if (r->attached)
 		remark(gate, GATE_NOTE, "%s begins in the middle of its program", name);
 	if (strcmp(r->runtime, head->runtime) != 0)
@@ -120,7 +123,7 @@ static void remark_on_doubts(struct gate *gate, enum gate_doubt doubt, enum gate
 			     const char *reason)
 {
 	const struct comparison *c = gate->comparisons;
-	char names[256] = "";
+	char names[400] = "";
 	size_t count = 0;
 
 	/* The comparison with a pinned baseline would only repeat the names. */

@@ -5,7 +5,8 @@
 #include "storage/analysis/gate/archive.h"
 #include "storage/analysis/gate/comparison.h"
 
-#define GATE_MAX_REMARKS 24
+/* Each recording can earn eight, and each skipped phase one. */
+#define GATE_MAX_REMARKS (8 * ROLE_COUNT + BUDGET_MAX_SKIPPED + 8)
 
 enum gate_role { ROLE_HEAD, ROLE_BASELINE, ROLE_PINNED, ROLE_COUNT };
 

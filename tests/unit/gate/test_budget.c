@@ -47,6 +47,8 @@ static void values_are_read_with_the_units_people_type(void **state)
 		{ "time_in_gc = 3%", 0.03, NAN, NAN },
 		{ "time_in_gc = +3%", NAN, 0.03, NAN },
 		{ "objects = 1,200,000, +5%,+10k", 1.2e6, 0.05, 1e4 },
+		{ "objects = \"9, +5%\"", 9, 0.05, NAN },
+		{ "objects = \"9\", \"+5%\"", 9, 0.05, NAN },
 		{ "pause_total_per_op = 0.5ns", 0.5, NAN, NAN },
 		{ "pause_max = 2ms\npause_max = +1ms", 2e6, NAN, 1e6 },
 	};
@@ -68,6 +70,7 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 		"\xef\xbb\xbf[type struct a]\r\nallocated = 5 MB\r\n\r\nobjects = 7",
 		"; note\r[type struct a]\rallocated = 5 MB\robjects = 7\r",
 		"  [ Type  struct a ]  # note\n\tAllocated\t=\t5mb ; note\n\t  OBJECTS: 7#note\n",
+		"[type\u00a0struct a]\nallocated\u00a0= 5\u00a0MB\nobjects = 7\n",
 		"[type: \"struct a\"]\nallocated = \"5 MB\"\nobjects = '7'\n",
 	};
 

@@ -107,7 +107,7 @@ static void each_format_carries_the_failure(void **state)
 	RECORD("base.db", 0);
 	RECORD("head.db", .more_token_mb = 41);
 	assert_contains(check_gives(REGRESSION, BASELINE " --format markdown"),
-			"| allocated | 100 MB | 141 MB | +41% | repeatable | +2.0% | FAIL |\n");
+			"| allocated | 100 MB | 141 MB | +41% | exact | +2.0% | FAIL |\n");
 	junit = check_gives(REGRESSION, BASELINE " --format junit");
 	assert_contains(junit, "failures=\"2\" errors=\"0\"");
 	assert_contains(junit, "name=\"allocated\">\n      <failure message=\"allocated +41%: ");

@@ -67,7 +67,7 @@ static void longer_pauses_fail_when_large_and_significant(void **state)
 	RECORD("head.db", .repeats = 5, .more_pause = 0.25);
 	assert_contains(
 		check_gives(REGRESSION, BASELINE),
-		"FAIL pause_total +25%: 100% of the rise in pause time is gen0 collections");
+		"FAIL pause_total +25%: 89% of the rise in pause time is marking and copying in gen0");
 	RECORD("head.db", .repeats = 5, .more_pause = 0.1);
 	check_gives(PASS, BASELINE);
 	budget_gives(REGRESSION, "pause_total = +5%", BASELINE);
@@ -165,6 +165,8 @@ static void warm_up_is_left_out(void **state)
 	budget_gives(REGRESSION, "[phase warmup]\npause_max = 2ms", "");
 	budget_gives(PASS, "[phase steady]\npause_max = 2ms", "");
 	budget_gives(REGRESSION, "[gate]\nskip_phases =", BASELINE);
+	assert_contains(budget_gives(REGRESSION, "[gate]\nskip_phases = wamrup", BASELINE),
+			"no phase 'wamrup' to skip");
 	budget_gives(PASS, "allocated = 50 MB\n[gate]\nskip_phases = steady", "");
 }
 

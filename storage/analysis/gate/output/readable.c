@@ -18,7 +18,7 @@ static void fill_interval(const struct gate_row *row, struct grid_cell *cell)
 	enum metric metric = row->rule.figure.metric;
 
 	if (row->method == METHOD_DIRECT)
-		cell_printf(cell, "repeatable");
+		cell_printf(cell, "exact");
 	else if (row->method != METHOD_NONE)
 		cell_printf(cell, "%s to %s",
 			    metric_format_change(metric,
