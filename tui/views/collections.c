@@ -18,11 +18,11 @@ static const struct column columns[] = {
 	{ "Gen", "generation", FORMAT_GENERATION, 5, 0, false },
 	{ "Reason", "reason", FORMAT_TEXT, 16, 0, false },
 	{ "Pause", "pause_ns", FORMAT_PAUSE, 8, 0, false },
-	{ "To stop", "stop_ns", FORMAT_NS, 9, 110, false },
+	{ "To stop", "stop_ns", FORMAT_NS, 9, 126, false },
 	{ "Promoted", "promoted_bytes", FORMAT_BYTES, 9, 70, false },
 	{ "Survived", "survival_ratio", FORMAT_RATIO, 9, 96, false },
 	{ "Cards", "dirty_cards", FORMAT_COUNT, 8, 90, false },
-	{ "Pinned", "pinned_objects", FORMAT_COUNT, 7, 120, false },
+	{ "Pinned", "pinned_objects", FORMAT_COUNT, 7, 134, false },
 	{ "Notes", "notes", FORMAT_TEXT, 0, 76, false },
 	{ 0 },
 };
@@ -43,13 +43,10 @@ static double pause_quantile(const struct result *counts, double total, double s
 	return NAN;
 }
 
-/* Bins run 1, 2, 5, 10 and so on from a microsecond; the first also takes all below. */
+/* Bins double from a microsecond, so that no stored bucket straddles two. The first has no floor. */
 static double bin_low_ns(int bin)
 {
-	static const int steps[] = { 1, 2, 5 };
-	int decade = bin / 3;
-
-	return steps[bin % 3] * pow(10, 3 + decade);
+	return ldexp(1024, bin);
 }
 
 static int bin_of(double pause_ns)

@@ -139,7 +139,7 @@ static void a_growing_history_is_followed_unless_paused(void **state)
 	fixture_end(f, RUN_KILLED, 9);
 	fixture_commit(f);
 	screen_wait(screen, SECOND);
-	assert_contains(line_with(screen_text(screen), "tenure"), "killed");
+	assert_contains(line_with(screen_text(screen), "tenure"), "SIGKILL");
 	screen_close(screen);
 	fixture_close(f);
 }

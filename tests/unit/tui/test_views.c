@@ -94,8 +94,8 @@ static void collections_sort_filter_and_show_the_selected_ones_phases(void **sta
 	(void)state;
 	assert_in_order(frame, "0:09.500", "0:03.500");
 	assert_contains(frame, "Collection #10");
-	assert_contains(line_with(frame, "100 us+"), "100 us+ 9 ■");
-	assert_contains(line_with(frame, "20.0 ms+"), "20.0 ms+ 1 ■");
+	assert_contains(line_with(frame, "65.5 us+"), "65.5 us+ 9 ■");
+	assert_contains(line_with(frame, "16.8 ms+"), "16.8 ms+ 1 ■");
 	assert_contains(frame, "max 30.0 ms");
 
 	frame = screen_type(screen, "ssss");
@@ -135,7 +135,7 @@ static void a_collection_says_how_it_ran_and_who_asked_for_it(void **state)
 	fixture_finish(f, &record);
 	screen = close_and_show(f);
 	frame = screen_type(screen, "2");
-	assert_contains(line_with(frame, "induced"), "n/a 10 0 background parallel untraced");
+	assert_contains(line_with(frame, "induced"), "n/a 10 background parallel untraced");
 	assert_contains(frame, "tidy_up (cache.c:31)");
 	assert_contains(frame, "spinner");
 	assert_contains(frame, "4.00 MB promoted untraced");
