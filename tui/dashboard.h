@@ -108,8 +108,5 @@ int dashboard_print(struct dashboard *dashboard, int width, int height, bool asc
 /* help.c */
 
 void draw_help(struct dashboard *dashboard, struct area area);
-/* Adds each binding's key and hint to a key bar, while they fit. */
-void put_hints(struct area *bar, const struct binding *bindings);
-void put_hint(struct area *bar, const char *label, const char *hint);
 
 #endif

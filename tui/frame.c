@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tui/dashboard.h"
+#include "tui/widgets/key_bar.h"
 #include "tui/widgets/widgets.h"
 
 #define LEAST_WIDTH 40
@@ -185,14 +186,19 @@ static void draw_status(struct area line, struct dashboard *dashboard)
 		draw_timeline(line, &dashboard->model);
 }
 
+static void put_hints(struct area *bar, const struct binding *binding)
+{
+	for (; binding && binding->keys[0]; binding++)
+		if (binding->hint)
+			put_hint(bar, binding->label, binding->hint);
+}
+
 static void draw_key_bar(struct area bar, struct dashboard *dashboard)
 {
 	const struct list *list = &dashboard->states[dashboard->view].list;
 
 	if (dashboard->prompt.label) {
-		put(&bar, ROLE_KEY, "%s: ", dashboard->prompt.label);
-		put(&bar, ROLE_STRONG, "%s", dashboard->prompt.text);
-		put(&bar, ROLE_SELECTED, " ");
+		put_prompt(&bar, dashboard->prompt.label, dashboard->prompt.text);
 		return;
 	}
 	if (dashboard->help_open) {

@@ -1,26 +1,9 @@
-/* The help page and the key bar's hints, both drawn from the tables of views and keys. */
-#include "storage/text/escape.h"
+/* The help page, drawn from the tables of views and keys. */
 #include "tui/dashboard.h"
 #include "tui/widgets/widgets.h"
 
 #define LABEL_WIDTH 11
 #define TWO_COLUMNS_WIDTH 130
-
-void put_hint(struct area *bar, const char *label, const char *hint)
-{
-	if (text_width(label) + 1 + text_width(hint) > bar->width)
-		return;
-	put(bar, ROLE_KEY, "%s", label);
-	put(bar, ROLE_PLAIN, " %s", hint);
-	take_left(bar, 2);
-}
-
-void put_hints(struct area *bar, const struct binding *binding)
-{
-	for (; binding && binding->keys[0]; binding++)
-		if (binding->hint)
-			put_hint(bar, binding->label, binding->hint);
-}
 
 static void draw_entry(struct area *page, const char *label, const char *text)
 {

@@ -1,9 +1,8 @@
 /* What the keys do. The help and the key bar are drawn from the same tables. */
-#include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "tui/dashboard.h"
+#include "tui/widgets/key_bar.h"
 #include "tui/widgets/widgets.h"
 
 #define SEEKS_PER_WINDOW 10
@@ -189,17 +188,8 @@ const struct binding general_bindings[] = {
 static void edit_prompt(struct dashboard *dashboard, int key)
 {
 	struct prompt *prompt = &dashboard->prompt;
-	size_t length = strlen(prompt->text);
 
-	if (key == INPUT_ESCAPE) {
-		length = 0;
-	} else if (key == INPUT_BACKSPACE) {
-		while (length && (prompt->text[--length] & 0xc0) == 0x80)
-			;
-	} else if (key >= ' ' && key < INPUT_UP && length + 4 < sizeof(prompt->text)) {
-		length += (size_t)utf8proc_encode_char(key, (uint8_t *)prompt->text + length);
-	}
-	prompt->text[length] = '\0';
+	edit_line(prompt->text, sizeof(prompt->text), key);
 	if (prompt->changed)
 		prompt->changed(dashboard, prompt->text);
 	if (key == INPUT_ENTER || key == INPUT_ESCAPE)
