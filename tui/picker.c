@@ -26,7 +26,8 @@ static bool matches(const struct candidate *candidate, const char *filter)
 {
 	char text[sizeof(candidate->command) + 64];
 
-	snprintf(text, sizeof(text), "%d %s %s", candidate->pid, candidate->runtime, candidate->command);
+	snprintf(text, sizeof(text), "%d %s %s", candidate->pid, candidate->runtime,
+		 candidate->command);
 	return strcasestr(text, filter);
 }
 
@@ -40,10 +41,11 @@ static int matches_first(const void *left, const void *right, void *filter)
 /* The selection stays on process `pid`, or near where that was. */
 static void arrange(struct picker *picker, pid_t pid)
 {
-	qsort_r(picker->candidates, (size_t)picker->count, sizeof(*picker->candidates), matches_first,
-		picker->list.filter);
+	qsort_r(picker->candidates, (size_t)picker->count, sizeof(*picker->candidates),
+		matches_first, picker->list.filter);
 	picker->matching = 0;
-	for (int i = 0; i < picker->count && matches(&picker->candidates[i], picker->list.filter); i++) {
+	for (int i = 0; i < picker->count && matches(&picker->candidates[i], picker->list.filter);
+	     i++) {
 		picker->matching++;
 		if (picker->candidates[i].pid == pid)
 			picker->list.selected = i;
@@ -87,7 +89,9 @@ static void draw_picker(struct picker *picker, struct area area)
 	paint(line, ROLE_HEADING);
 	put(&line, ROLE_HEADING, "%8s  %-8s %9s  %s", "PID", "Runtime", "Resident", "Command");
 	if (!picker->count)
-		draw_placeholder(area, "No process that you may watch is running. To launch one: tenure top -- COMMAND");
+		draw_placeholder(
+			area,
+			"No process that you may watch is running. To launch one: tenure top -- COMMAND");
 	picker->list.page_rows = MAX(1, area.height);
 	list_keep_in_view(&picker->list, picker->matching);
 	for (int i = picker->list.top; i < picker->matching && area.height; i++) {

@@ -56,7 +56,8 @@ const char *tty_await(const char *text)
 	time_t deadline = time(NULL) + PATIENCE_S;
 	const char *screen;
 
-	await(strstr(screen = tty_text(), text) || strstr(screen, FINISHED) || time(NULL) > deadline);
+	await(strstr(screen = tty_text(), text) || strstr(screen, FINISHED) ||
+	      time(NULL) > deadline);
 	assert_contains(screen, text);
 	return screen;
 }

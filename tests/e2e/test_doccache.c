@@ -8,7 +8,8 @@
 
 static void record(const char *history, const char *options)
 {
-	run_ok(TENURE " record -o %s -- " DOCCACHE " --requests 12000 %s " CORPUS, history, options);
+	run_ok(TENURE " record -o %s -- " DOCCACHE " --requests 12000 %s " CORPUS, history,
+	       options);
 }
 
 static int64_t last(const char *history, const char *column)
@@ -37,8 +38,10 @@ static void json_is_served_by_its_values_and_not_its_layout(void **state)
 	run_ok("mkdir tight loose other && echo '{\"a\":[1,true,\"x\"]}' >tight/d.json && "
 	       "printf '{ \"a\": [\\r\\n 1, true, \"x\" ] }' >loose/d.json && "
 	       "echo '{\"b\":[1,true,\"x\"]}' >other/d.json");
-	assert_string_equal(run_ok(DOCCACHE " --requests 20 tight"), run_ok(DOCCACHE " --requests 20 loose"));
-	assert_string_not_equal(run_ok(DOCCACHE " --requests 20 tight"), run_ok(DOCCACHE " --requests 20 other"));
+	assert_string_equal(run_ok(DOCCACHE " --requests 20 tight"),
+			    run_ok(DOCCACHE " --requests 20 loose"));
+	assert_string_not_equal(run_ok(DOCCACHE " --requests 20 tight"),
+				run_ok(DOCCACHE " --requests 20 other"));
 	assert_refused(run(DOCCACHE " missing"), "missing");
 	assert_refused(run("mkdir empty; " DOCCACHE " empty"), "no text or JSON file");
 	assert_refused(run(DOCCACHE " --threads 0"), "--threads");
@@ -59,8 +62,10 @@ static void each_switch_moves_its_own_figure(void **state)
 		const char *history = text_of("%zu.db", i);
 
 		record(history, cases[i][0]);
-		assert_in_range(query_int(history, "%s", cases[i][1]),
-				1 + 3 * query_int("healthy.db", "SELECT ifnull((%s), 0)", cases[i][1]), INT64_MAX);
+		assert_in_range(
+			query_int(history, "%s", cases[i][1]),
+			1 + 3 * query_int("healthy.db", "SELECT ifnull((%s), 0)", cases[i][1]),
+			INT64_MAX);
 	}
 }
 

@@ -8,7 +8,9 @@
 
 #define DOCCACHE BUILD_DIR "/doccache"
 #define CORPUS SOURCE_DIR "/gc/examples/doccache"
-#define HOSTILE "\033]52;c;aGk=\a\x9b" "2J%n%s\xe2\x80\xae"
+#define HOSTILE                \
+	"\033]52;c;aGk=\a\x9b" \
+	"2J%n%s\xe2\x80\xae"
 
 static void assert_plain_ascii(const char *text)
 {
@@ -26,7 +28,9 @@ static void await_figure(const char *label)
 static void the_demo_moves_the_headline_figures_and_leaves_its_history(void **state)
 {
 	(void)state;
-	tty_start(100, 30, TENURE " top -o h.db -- " DOCCACHE " --leak --fragment --backlog --cards " CORPUS);
+	tty_start(100, 30,
+		  TENURE " top -o h.db -- " DOCCACHE
+			 " --leak --fragment --backlog --cards " CORPUS);
 	tty_await("LIVE");
 	await_figure("LOH fragmentation ");
 	await_figure("Finalizer queue ");
@@ -135,7 +139,9 @@ static void a_dumb_or_unknown_terminal_gets_one_plain_frame(void **state)
 {
 	(void)state;
 	fixture_close(write_busy_run("h.db"));
-	tty_start(80, 100, "TERM=dumb " TENURE " top h.db && TERM=nonesuch " TENURE " top --ascii --view cards h.db");
+	tty_start(80, 100,
+		  "TERM=dumb " TENURE " top h.db && TERM=nonesuch " TENURE
+		  " top --ascii --view cards h.db");
 	assert_int_equal(tty_finish(), 0);
 	assert_in_order(tty_text(), "Heap 15.0 MB", "Old type");
 	await(strstr(file_text("bytes"), "[finished]"));
@@ -151,10 +157,12 @@ static void a_pipe_gets_one_plain_frame_of_a_file_a_process_or_a_command(void **
 	fixture_close(write_busy_run("h.db"));
 	assert_contains(run_ok(TENURE " top h.db"), "Heap 15.0 MB");
 	assert_lacks(run_ok(TENURE " top h.db"), "\033");
-	assert_contains(run_ok(TENURE " top h.db --once --view collections --at '#4'"), "Collection #4 ");
+	assert_contains(run_ok(TENURE " top h.db --once --view collections --at '#4'"),
+			"Collection #4 ");
 	child_await(&program, "ready");
 	assert_contains(run_ok(TENURE " top -p %d", program.pid), "Heap 3.");
-	outcome = run(TENURE " top --transport shm -- sh -c '" DOCCACHE " --requests 500 " CORPUS "; exit 3'");
+	outcome = run(TENURE " top --transport shm -- sh -c '" DOCCACHE " --requests 500 " CORPUS
+			     "; exit 3'");
 	assert_int_equal(outcome.status, 3);
 	assert_in_order(outcome.out, "500 requests", "shared ring");
 }
@@ -179,7 +187,8 @@ static void write_hostile_names(void)
 static void assert_harmless(const char *bytes)
 {
 	assert_lacks(bytes, "\033]52");
-	assert_lacks(bytes, "\x9b" "2J");
+	assert_lacks(bytes, "\x9b"
+			    "2J");
 	assert_lacks(bytes, "\xe2\x80\xae");
 }
 
@@ -191,7 +200,11 @@ static void hostile_names_stay_text_on_the_screen_and_in_a_pipe(void **state)
 	write_hostile_names();
 	/* The writer cleans names, but a history may come from anywhere. */
 	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
-	assert_int_equal(sqlite3_exec(db, "UPDATE types SET name = 'type" HOSTILE "'; UPDATE runs SET command = 'run" HOSTILE "'", NULL, NULL, NULL), SQLITE_OK);
+	assert_int_equal(sqlite3_exec(db,
+				      "UPDATE types SET name = 'type" HOSTILE
+				      "'; UPDATE runs SET command = 'run" HOSTILE "'",
+				      NULL, NULL, NULL),
+			 SQLITE_OK);
 	sqlite3_close(db);
 
 	tty_start(200, 40, TENURE " top h.db");

@@ -43,7 +43,8 @@ static double pause_quantile(const struct result *counts, double total, double s
 	return NAN;
 }
 
-/* Bins double from a microsecond, so that no stored bucket straddles two. The first has no floor. */
+/* Bins double from a microsecond, so that no stored bucket straddles two. The first has no floor.
+ */
 static double bin_low_ns(int bin)
 {
 	return ldexp(1024, bin);

@@ -24,7 +24,8 @@ void screen_close(struct screen *screen)
 	sqlite3 *db = screen->dashboard.model.db;
 
 	dashboard_destroy(&screen->dashboard);
-	/* This fails if a statement was left open, which would keep a live log from being reused. */
+	/* This fails if a statement was left open, which would keep a live log from being reused.
+	 */
 	assert_int_equal(sqlite3_close(db), SQLITE_OK);
 	canvas_destroy(&screen->canvas);
 	free(screen);
@@ -44,7 +45,8 @@ const char *screen_text(struct screen *screen)
 	char *text;
 	FILE *out = open_memstream(&text, &size_bytes);
 
-	assert_int_equal(canvas_reset(&screen->canvas, screen->width, screen->height, screen->ascii), 0);
+	assert_int_equal(
+		canvas_reset(&screen->canvas, screen->width, screen->height, screen->ascii), 0);
 	if (views[screen->dashboard.view]->shows_findings)
 		model_judge(model);
 	dashboard_draw(&screen->dashboard, &screen->canvas);
@@ -123,7 +125,8 @@ struct fixture *write_busy_run(const char *path)
 		fixture_alloc(f, text, copy, 100, 2 * MB);
 		fixture_promote(f, text, copy, 2, MB);
 		f->heap.gen2_bytes += MB;
-		fixture_collect(f, second == 3 ? 2 : 0, second == 3 ? 30 * MS : (100 + second) * US);
+		fixture_collect(f, second == 3 ? 2 : 0,
+				second == 3 ? 30 * MS : (100 + second) * US);
 		f->now_ns = (second + 1) * SECOND;
 		fixture_heap(f);
 	}

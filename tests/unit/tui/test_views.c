@@ -153,7 +153,8 @@ static void allocation_is_marked_as_estimated_and_groups_by_type_or_site(void **
 	assert_contains(line_with(frame, "copy (text.c:12)"), "~10.0 MB");
 	assert_contains(line_with(frame, "main.c"), "main main.c:1");
 	assert_contains(line_with(screen_type(screen, "b"), "struct text"), "2 sites ~25.0 MB");
-	assert_contains(line_with(screen_type(screen, "b"), "parse ("), "2 types parse (parser.c:70) ~80.0 MB");
+	assert_contains(line_with(screen_type(screen, "b"), "parse ("),
+			"2 types parse (parser.c:70) ~80.0 MB");
 	assert_contains(line_with(screen_type(screen, "g2.9\n"), "parse ("), "~24.0 MB");
 	screen_close(screen);
 }
@@ -298,8 +299,19 @@ static void wide_and_combining_characters_keep_the_columns_aligned(void **state)
 /* The sanitizers judge this one: no size and no order of keys may reach outside the canvas. */
 static void random_keys_at_random_sizes_always_draw_a_frame(void **state)
 {
-	static const int keys[] = { '1', '2', '3', '4', '5', '6', '7', '8', '0', '?', ' ', '+', '-', ',', '.', 'g', '[', ']', 's', '<', 'r', '/', 'b', '#', 0x4e2d,
-		INPUT_TAB, INPUT_BACK_TAB, INPUT_ENTER, INPUT_ENTER, INPUT_ESCAPE, INPUT_UP, INPUT_DOWN, INPUT_LEFT, INPUT_RIGHT, INPUT_PAGE_UP, INPUT_PAGE_DOWN, INPUT_HOME, INPUT_END, INPUT_BACKSPACE };
+	static const int keys[] = { '1',	 '2',		'3',
+				    '4',	 '5',		'6',
+				    '7',	 '8',		'0',
+				    '?',	 ' ',		'+',
+				    '-',	 ',',		'.',
+				    'g',	 '[',		']',
+				    's',	 '<',		'r',
+				    '/',	 'b',		'#',
+				    0x4e2d,	 INPUT_TAB,	INPUT_BACK_TAB,
+				    INPUT_ENTER, INPUT_ENTER,	INPUT_ESCAPE,
+				    INPUT_UP,	 INPUT_DOWN,	INPUT_LEFT,
+				    INPUT_RIGHT, INPUT_PAGE_UP, INPUT_PAGE_DOWN,
+				    INPUT_HOME,	 INPUT_END,	INPUT_BACKSPACE };
 	struct screen *screen;
 	unsigned int seed = 20;
 
