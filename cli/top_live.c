@@ -70,6 +70,11 @@ static void keep_notice(void *messages, const char *text)
 	messages_add(messages, false, text);
 }
 
+static void keep_alert(void *messages, const char *text)
+{
+	messages_add(messages, true, text);
+}
+
 static void print_messages(struct messages *messages)
 {
 	struct message message;
@@ -223,6 +228,7 @@ int top_watch(struct top *top)
 	watch->follow = true;
 	watch->notice = keep_notice;
 	watch->notice_arg = &top->messages;
+	top->recording.alerts.show = keep_alert;
 	if (!err)
 		err = record_and_show(&live, &problem);
 	top_leave_screen(top);
