@@ -7,7 +7,6 @@
 #include "cli/waiting.h"
 #include "storage/text/units.h"
 
-#define DEFAULT_PATH "tenure.db"
 #define MAX_REPEATS 10000
 
 struct recorder {

@@ -7,6 +7,7 @@
 #include "cli/session.h"
 
 #define RECORDING_MAX_LABELS 32
+#define DEFAULT_PATH "tenure.db"
 
 /* Number a subcommand's own long options from RECORDING_OPTION_END. */
 enum {

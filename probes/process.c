@@ -13,8 +13,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "probes/maps.h"
-
 /* PIDFD_GET_INFO of Linux 6.15, which older headers lack. */
 struct pidfd_exit_info {
 	uint64_t mask, cgroup;
@@ -129,16 +127,6 @@ long long process_stat_field(pid_t pid, int number)
 	for (int i = 2; field && i < number; i++)
 		field = strchr(field + 1, ' ');
 	return field ? strtoll(field, NULL, 10) : 0;
-}
-
-static bool name_starts_with(const struct mapping *mapping, void *prefix)
-{
-	return !strncmp(basename(mapping->path), prefix, strlen(prefix));
-}
-
-bool process_has_mapped(pid_t pid, const char *prefix)
-{
-	return maps_find(pid, name_starts_with, (void *)prefix);
 }
 
 /* The first number in a folder for which matches() is true, or 0. */

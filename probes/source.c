@@ -4,11 +4,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "probes/dotnet/dotnet.h"
+#include "probes/foreign/probed.h"
 #include "probes/process.h"
 #include "probes/tenure/runtime.h"
 
 const struct runtime *const runtimes[] = {
 	&tenure_runtime,
+	&dotnet_runtime,
+	&jvm_runtime,
+	&python_runtime,
 	NULL,
 };
 

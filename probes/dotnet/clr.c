@@ -4,8 +4,12 @@
 
 #include "probes/dotnet/events.h"
 
-#define EVENT_ID(name, id) id,
-const uint32_t clr_event_ids[] = { CLR_EVENTS(EVENT_ID) };
+const uint32_t clr_event_ids[] = {
+	CLR_GC_START,	      CLR_GC_END,	  CLR_RESTART_END,     CLR_HEAP_STATS,
+	CLR_SUSPEND_END,      CLR_SUSPEND_BEGIN,  CLR_ALLOCATION_TICK, CLR_FINALIZERS_END,
+	CLR_FINALIZERS_BEGIN, CLR_BULK_TYPE,	  CLR_FINALIZE_OBJECT, CLR_MARK_WITH_TYPE,
+	CLR_HEAP_HISTORY,     CLR_GLOBAL_HISTORY,
+};
 const size_t clr_event_count = sizeof(clr_event_ids) / sizeof(clr_event_ids[0]);
 
 bool clr_wants(uint32_t id)
@@ -101,7 +105,8 @@ void clr_event(struct clr *clr, const struct nettrace_event *event)
 {
 	struct cursor c = cursor_over(event->payload, event->size_bytes);
 
-	clr_advance(clr, event->time_ns);
+	if (event->id != CLR_BULK_TYPE) /* names may come by a trace of their own, out of step */
+		clr_advance(clr, event->time_ns);
 	switch (event->id) {
 	case CLR_ALLOCATION_TICK:
 		on_allocation(clr, &c, event->time_ns);

@@ -12,9 +12,6 @@
 #include "probes/dotnet/finalizers.h"
 #include "probes/dotnet/types.h"
 
-#define CLR_KEYWORDS 0x80001 /* GC, and Type for the names of finalized types */
-#define CLR_LEVEL 5	     /* allocation and finalizer events are verbose */
-
 extern const uint32_t clr_event_ids[];
 extern const size_t clr_event_count;
 

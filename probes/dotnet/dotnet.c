@@ -1,21 +1,24 @@
 #include "probes/dotnet/dotnet.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "probes/dotnet/clr.h"
-#include "probes/dotnet/ipc.h"
+#include "probes/dotnet/events.h"
+#include "probes/dotnet/stream.h"
 #include "probes/foreign/follow.h"
+#include "probes/maps.h"
 
 #define SUSPEND_VARIABLE "DOTNET_DefaultDiagnosticPortSuspend"
-#define READ_BYTES (128 << 10)
 /* The runtime sends what it has every 100 ms, so after this long nothing older is on its way. */
 #define QUIET_NS 200000000
-#define STOP_TIMEOUT_MS 2000
+/*
+ * A name triples what tracing adds to a finalizer, so names are given up past this many in
+ * a second. Types that are so common are named by the allocation samples.
+ */
+#define MAX_NAMED_FINALIZERS 20000
 #define EXIT_TIMEOUT_NS 2000000000 /* from the end of the trace to the end of the process */
 
 struct dotnet_source {
@@ -23,21 +26,18 @@ struct dotnet_source {
 	struct process process;
 	struct ipc_port port;
 	struct run_info info;
-	uint64_t session;
-	int stream_fd;
-	struct nettrace *trace;
+	struct stream events, names;
 	struct sink *sink;
 	struct clr clr;
 	bool begun;
-	uint64_t heard_ns; /* when bytes, or the stream's end, last came */
-	bool at_end;
+	uint64_t second_ends_ns, names_this_second;
 	/* The trace's clock less ours. Both are monotonic, but a time namespace can shift one. */
 	uint64_t clock_offset_ns;
 };
 
 static void begin_run(struct dotnet_source *self)
 {
-	const struct nettrace_info *trace = nettrace_info(self->trace);
+	const struct nettrace_info *trace = nettrace_info(self->events.trace);
 
 	if (self->begun)
 		return;
@@ -67,87 +67,88 @@ static void on_lost(void *arg, uint32_t pid, uint64_t count)
 	clr_lost(&self->clr, count);
 }
 
-/* True if it read some bytes. */
-static bool read_stream(struct dotnet_source *self)
+static bool is_type_name(uint32_t id)
 {
-	uint8_t bytes[READ_BYTES];
-	ssize_t size;
+	return id == CLR_BULK_TYPE;
+}
 
-	if (self->at_end)
+static void on_name(void *arg, const struct nettrace_event *event)
+{
+	struct dotnet_source *self = arg;
+
+	if (event->time_ns >= self->second_ends_ns) {
+		self->second_ends_ns = event->time_ns + 1000000000;
+		self->names_this_second = 0;
+	}
+	self->names_this_second++;
+	on_event(self, event);
+}
+
+static void on_lost_name(void *arg, uint32_t pid, uint64_t count)
+{
+	(void)pid;
+	((struct dotnet_source *)arg)->names_this_second += count;
+}
+
+/* True if there were some. */
+static bool read_names(struct dotnet_source *self)
+{
+	if (!self->begun || !stream_read(&self->names))
 		return false;
-	size = recv(self->stream_fd, bytes, sizeof(bytes), MSG_DONTWAIT);
-	if (size < 0 && (errno == EAGAIN || errno == EINTR))
-		return false;
-	self->heard_ns = monotonic_ns();
-	self->at_end = size <= 0 || nettrace_feed(self->trace, bytes, (size_t)size) ||
-		       nettrace_complete(self->trace);
-	if (self->at_end)
-		self->source.fd = -1; /* it would be readable for ever */
-	return size > 0;
+	nettrace_flush(self->names.trace);
+	if (self->names_this_second > MAX_NAMED_FINALIZERS)
+		stream_hang_up(&self->names);
+	return true;
 }
 
 static int dotnet_drain(struct source *source, struct sink *sink, struct problem *problem)
 {
 	struct dotnet_source *self = (struct dotnet_source *)source;
-	uint64_t now_ns = monotonic_ns();
-	struct run_end end;
+	struct stream *events = &self->events;
+	struct run_end now;
 	/* Asked first: all that an ended process sent is then there to read. */
-	bool ended = process_ended(&self->process, &end);
+	bool ended = process_ended(&self->process, &now), busy;
 
 	self->sink = sink;
-	if (read_stream(self))
+	busy = stream_read(events);
+	busy |= read_names(self);
+	source->fd = events->fd;
+	if (busy)
 		return SOURCE_BUSY;
-	if (nettrace_error(self->trace))
+	if (nettrace_error(events->trace))
 		return problem_set(problem, -EBADMSG, "the trace of process %d %s",
-				   self->process.pid, nettrace_error(self->trace));
-	if (ended || (self->at_end && now_ns > self->heard_ns + EXIT_TIMEOUT_NS))
+				   self->process.pid, nettrace_error(events->trace));
+	if (ended || (events->fd < 0 && now.time_ns > events->heard_ns + EXIT_TIMEOUT_NS))
 		return SOURCE_DONE;
 
-	if (nettrace_info(self->trace) && now_ns > self->heard_ns + QUIET_NS) {
-		begin_run(self);
-		nettrace_flush(self->trace);
-		clr_advance(&self->clr, now_ns - QUIET_NS + self->clock_offset_ns);
-	} else if (nettrace_info(self->trace) && !self->begun) {
+	if (nettrace_info(events->trace) && !self->begun) {
 		begin_run(self);
 		clr_advance(&self->clr, self->info.start_ns);
 	}
+	if (self->begun && now.time_ns > events->heard_ns + QUIET_NS) {
+		nettrace_flush(events->trace);
+		clr_advance(&self->clr, now.time_ns - QUIET_NS + self->clock_offset_ns);
+	}
 	return SOURCE_IDLE;
-}
-
-/* Closing the socket would end the session too, but lose the events still in the runtime. */
-static void stop_tracing(struct dotnet_source *self)
-{
-	struct pollfd stream = { .fd = self->stream_fd, .events = POLLIN };
-	uint64_t deadline_ns = monotonic_ns() + 1000000ull * STOP_TIMEOUT_MS;
-	int fd = ipc_stop_tracing(&self->port, self->session);
-
-	while (!self->at_end && monotonic_ns() < deadline_ns)
-		if (!read_stream(self))
-			poll(&stream, 1, 50);
-	if (fd >= 0)
-		close(fd);
 }
 
 static void dotnet_close(struct source *source, struct sink *sink)
 {
 	struct dotnet_source *self = (struct dotnet_source *)source;
 	struct run_end end;
+	bool running = !process_ended(&self->process, &end);
 
 	self->sink = sink;
-	if (process_ended(&self->process, &end))
-		while (read_stream(self))
-			;
-	else if (!self->at_end)
-		stop_tracing(self);
+	stream_finish(&self->events, running);
 	begin_run(self);
-	nettrace_flush(self->trace);
-	if (!process_ended(&self->process, &end) && !nettrace_complete(self->trace))
+	stream_finish(&self->names, running);
+	if (!process_ended(&self->process, &end) && !nettrace_complete(self->events.trace))
 		end.how = RUN_CUT;
 	end.time_ns += self->clock_offset_ns;
 	clr_end(&self->clr, &end);
 
-	close(self->stream_fd);
-	nettrace_free(self->trace);
+	stream_close(&self->names);
+	stream_close(&self->events);
 	process_close(&self->process);
 	free(self);
 }
@@ -172,29 +173,30 @@ int dotnet_attach(pid_t pid, bool from_start, struct source **source, struct pro
 
 	if (err)
 		goto err_free;
-	self->trace =
-		nettrace_new(&(struct nettrace_handler){ clr_wants, on_event, on_lost, self });
-	err = self->trace ? ipc_find(&self->port, pid) : -ENOMEM;
+	err = ipc_find(&self->port, pid);
 	if (err)
-		goto err_close;
+		goto err_close_process;
 	process_describe(&self->process, &self->info);
-	self->stream_fd = ipc_start_tracing(&self->port, &self->session);
-	if (self->stream_fd < 0) {
-		err = self->stream_fd;
-		goto err_close;
-	}
+	err = stream_open(&self->events, &self->port, IPC_TRACE_COLLECTOR,
+			  &(struct nettrace_handler){ clr_wants, on_event, on_lost, self });
+	if (err)
+		goto err_close_events;
+	/* Without it the figures are the same, and some types have no name. */
+	stream_open(&self->names, &self->port, IPC_TRACE_TYPE_NAMES,
+		    &(struct nettrace_handler){ is_type_name, on_name, on_lost_name, self });
+
 	self->info.runtime = dotnet_runtime.name;
 	self->info.transport = "eventpipe";
 	self->info.from_start = from_start;
-	self->heard_ns = monotonic_ns();
 	self->source = (struct source){ .drain = dotnet_drain,
 					.close = dotnet_close,
-					.fd = self->stream_fd };
+					.fd = self->events.fd };
 	*source = &self->source;
 	return 0;
 
-err_close:
-	nettrace_free(self->trace);
+err_close_events:
+	stream_close(&self->events);
+err_close_process:
 	process_close(&self->process);
 err_free:
 	free(self);
@@ -246,9 +248,15 @@ static bool dotnet_detect(pid_t pid)
 	return !ipc_find(&port, pid);
 }
 
+static bool is_runtime_library(const struct mapping *mapping, void *arg)
+{
+	(void)arg;
+	return strstr(mapping->path, "/libcoreclr.so");
+}
+
 static bool dotnet_excuse(pid_t pid, struct problem *problem)
 {
-	if (!process_has_mapped(pid, "libcoreclr.so"))
+	if (!maps_find(pid, is_runtime_library, NULL))
 		return false;
 	problem_set(
 		problem, -ENOTSUP,

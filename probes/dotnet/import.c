@@ -126,8 +126,7 @@ static void describe_outcome(const struct import *import, struct problem *proble
 		problem_set(problem, 0, "%s is cut short", name);
 	else
 		problem_set(problem, 0,
-			    "%s %s no GC events; trace the provider " CLR_PROVIDER_NAME
-			    ":0x80001:5",
+			    "%s %s no GC events; trace the provider " CLR_PROVIDER_NAME ":1:5",
 			    name,
 			    nettrace_complete(import->trace) ? "holds" : "is cut short, and holds");
 }

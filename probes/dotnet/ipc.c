@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "probes/dotnet/clr.h"
+#include "probes/dotnet/events.h"
 
 #define MAGIC "DOTNET_IPC_V1"
 #define HEADER_BYTES 20
@@ -193,10 +194,13 @@ static int call_and_close(const struct ipc_port *port, struct message *message)
 	return hresult ? -EPROTO : 0;
 }
 
-static void build_tracing_request(struct message *message, enum command command)
+static void build_tracing_request(struct message *message, enum command command,
+				  enum ipc_trace trace)
 {
 	enum { STREAMING = 0, NETTRACE_FORMAT = 1 };
-	bool filtered = command == COLLECT_TRACING_5;
+	enum { KEYWORD_GC = 0x1, KEYWORD_TYPE = 0x80000, KEYWORD_TYPE_NAMES = 0x1000000 };
+	enum { INFORMATIONAL = 4, VERBOSE = 5 };
+	bool filtered = command == COLLECT_TRACING_5, names = trace == IPC_TRACE_TYPE_NAMES;
 
 	begin_message(message, command);
 	if (filtered)
@@ -207,19 +211,22 @@ static void build_tracing_request(struct message *message, enum command command)
 	if (command != COLLECT_TRACING_2)
 		put(message, false, 1); /* no stacks */
 	put(message, 1, 4);		/* providers */
-	put(message, CLR_KEYWORDS, 8);
-	put(message, CLR_LEVEL, 4);
+	put(message, names ? KEYWORD_TYPE | KEYWORD_TYPE_NAMES : KEYWORD_GC, 8);
+	put(message, names ? INFORMATIONAL : VERBOSE,
+	    4); /* allocations and finalizers are verbose */
 	put_string(message, CLR_PROVIDER_NAME);
 	put(message, 0, 4); /* no arguments */
 	if (!filtered)
 		return;
 	put(message, true, 1); /* the list is of events to enable */
-	put(message, clr_event_count, 4);
+	put(message, clr_event_count + 1, 4);
+	/* Unused, but on Linux the collector sends verbose events only while this one is on. */
+	put(message, CLR_JOIN, 4);
 	for (size_t i = 0; i < clr_event_count; i++)
 		put(message, clr_event_ids[i], 4);
 }
 
-int ipc_start_tracing(const struct ipc_port *port, uint64_t *session)
+int ipc_start_tracing(const struct ipc_port *port, enum ipc_trace trace, uint64_t *session)
 {
 	static const enum command cheapest_first[] = { COLLECT_TRACING_5, COLLECT_TRACING_3,
 						       COLLECT_TRACING_2 };
@@ -229,7 +236,7 @@ int ipc_start_tracing(const struct ipc_port *port, uint64_t *session)
 	     i++) {
 		struct message message;
 
-		build_tracing_request(&message, cheapest_first[i]);
+		build_tracing_request(&message, cheapest_first[i], trace);
 		fd = call(port, &message, session);
 	}
 	return fd;

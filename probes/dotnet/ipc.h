@@ -22,8 +22,13 @@ int ipc_find(struct ipc_port *port, pid_t pid);
  * runtime refuses, or the system's.
  */
 
-/* Starts a trace of the events in clr.h. Gives the descriptor on which it arrives. */
-int ipc_start_tracing(const struct ipc_port *port, uint64_t *session);
+enum ipc_trace {
+	IPC_TRACE_COLLECTOR,
+	IPC_TRACE_TYPE_NAMES, /* of each object that is finalized, anew each time */
+};
+
+/* Gives the descriptor on which the trace arrives. */
+int ipc_start_tracing(const struct ipc_port *port, enum ipc_trace trace, uint64_t *session);
 /* Gives a descriptor to close once the trace has been read to its end. */
 int ipc_stop_tracing(const struct ipc_port *port, uint64_t session);
 /* Names and values are ASCII. From .NET 6. */

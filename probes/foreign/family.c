@@ -1,7 +1,5 @@
 #include "probes/foreign/family.h"
 
-#include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -30,12 +28,13 @@ static void add_member(struct family *family, pid_t pid)
 		family->members[family->count++] = (struct relative){ .pid = pid };
 }
 
-static void add_children_of_thread(struct family *family, pid_t pid, const char *tid)
+static bool add_children_of_thread(pid_t tid, void *arg)
 {
-	char name[NAME_MAX + 16], *list, *next;
+	struct family *family = arg;
+	char name[64], *list, *next;
 
-	snprintf(name, sizeof(name), "task/%s/children", tid);
-	list = process_read_item(pid, name, '\n', "");
+	snprintf(name, sizeof(name), "task/%d/children", tid);
+	list = process_read_item(tid, name, '\n', "");
 	for (char *at = list; at; at = next) {
 		pid_t child = (pid_t)strtol(at, &next, 10);
 
@@ -44,25 +43,8 @@ static void add_children_of_thread(struct family *family, pid_t pid, const char 
 		add_member(family, child);
 	}
 	free(list);
-}
-
-static void add_children(struct family *family, pid_t pid)
-{
-	struct dirent *thread;
-	char path[32];
-	DIR *threads;
-
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	threads = opendir(path);
-	if (!threads)
-		return;
-	while ((thread = readdir(threads))) {
-		if (thread->d_name[0] == '.')
-			continue;
-		add_children_of_thread(family, pid, thread->d_name);
-		family->due_ns += WALK_GAP_PER_THREAD_NS;
-	}
-	closedir(threads);
+	family->due_ns += WALK_GAP_PER_THREAD_NS;
+	return false;
 }
 
 /* Notices an exec. False once the process has ended, or if it is no longer ours to see. */
@@ -110,7 +92,7 @@ void family_visit(struct family *family, bool all, void (*visit)(struct relative
 			relative->due_ns =
 				next_due(relative->since_ns, now_ns, LONGEST_LOOK_GAP_NS);
 		}
-		add_children(family, relative->pid);
+		process_find_thread(relative->pid, add_children_of_thread, family);
 	}
 	for (size_t i = 0; i < family->count; i++)
 		if (!i || family->members[i].present)

@@ -1,11 +1,14 @@
 #include "probes/foreign/probed.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "probes/maps.h"
 
 struct probed_source {
 	struct source source;
@@ -116,9 +119,27 @@ err_free:
 	return err;
 }
 
+/* Its name alone, or with a version. */
+static bool is_launcher(const struct probed_runtime *kind, const char *name)
+{
+	size_t length = strlen(kind->program);
+
+	return !strncmp(name, kind->program, length) &&
+	       (!name[length] || isdigit((unsigned char)name[length]));
+}
+
+static bool is_runtime_file(const struct mapping *mapping, void *arg)
+{
+	const struct probed_runtime *kind = arg;
+	const char *name = basename(mapping->path);
+
+	return mapping->executable &&
+	       (!strncmp(name, kind->library, strlen(kind->library)) || is_launcher(kind, name));
+}
+
 bool probed_is_mapped(const struct probed_runtime *kind, pid_t pid)
 {
-	return process_has_mapped(pid, kind->library) || process_has_mapped(pid, kind->program);
+	return maps_find(pid, is_runtime_file, (void *)kind);
 }
 
 bool probed_detect(const struct probed_runtime *kind, pid_t pid)
@@ -188,13 +209,11 @@ static bool find_probed_file(const struct probed_runtime *kind, const char *prog
 int probed_launch(const struct probed_runtime *kind, pid_t pid, const char *program,
 		  const char *command, struct source **source, struct problem *problem)
 {
-	const char *name = basename(program), *version = name + strlen(kind->program);
 	struct probed_source *self;
 	char path[PATH_MAX];
 	int err;
 
-	if (strncmp(name, kind->program, strlen(kind->program)) != 0 ||
-	    (*version && (*version < '0' || *version > '9')))
+	if (!is_launcher(kind, basename(program)))
 		return -ENOEXEC;
 	if (!find_probed_file(kind, program, path))
 		return without_probes(kind, program, problem);

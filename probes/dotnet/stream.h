@@ -1,0 +1,27 @@
+/* One trace, arriving from a running process. */
+#ifndef PROBES_DOTNET_STREAM_H
+#define PROBES_DOTNET_STREAM_H
+
+#include "probes/dotnet/ipc.h"
+#include "probes/dotnet/nettrace.h"
+
+struct stream {
+	const struct ipc_port *port;
+	uint64_t session;
+	int fd; /* -1 once nothing more will come */
+	struct nettrace *trace;
+	uint64_t heard_ns; /* when bytes, or the end, last came */
+};
+
+/* stream_close() must follow, also on failure. */
+int stream_open(struct stream *stream, const struct ipc_port *port, enum ipc_trace trace,
+		const struct nettrace_handler *handler);
+/* Reads once, without waiting. True if there were bytes. */
+bool stream_read(struct stream *stream);
+/* Reads what is left: of a running process, after asking it to stop. */
+void stream_finish(struct stream *stream, bool running);
+/* Gives up what is left. The runtime ends the trace when it next writes. */
+void stream_hang_up(struct stream *stream);
+void stream_close(struct stream *stream);
+
+#endif
