@@ -248,24 +248,38 @@ static void on_mark(struct clr_collections *all, struct cursor *c)
 		total_add(&all->blocking.record.gc_end.card_bytes, bytes);
 }
 
+/* One that was announced as a background collection may be done in its first pause after all. */
+static void turn_blocking(struct clr_collections *all)
+{
+	retire(all, &all->blocking);
+	all->blocking = all->background;
+	all->blocking.record.gc_end.background = false;
+	all->background.open = false;
+	all->finalizers->count_is_due = false;
+	if (all->pause.open)
+		all->pause.owner = &all->blocking;
+}
+
 static void on_global_history(struct clr_collections *all, struct cursor *c)
 {
 	enum { CONCURRENT = 1, COMPACTING = 2 };
 	struct clr_collection *gc;
-	uint32_t heaps, mechanisms;
+	uint32_t heaps, generation, mechanisms;
 
 	cursor_skip(c, 8); /* gen0's next budget */
 	heaps = cursor_u32(c);
-	cursor_skip(c, 12); /* generation, reduction count and reason */
+	generation = cursor_u32(c);
+	cursor_skip(c, 8); /* reduction count and reason */
 	mechanisms = cursor_u32(c);
+	if (generation == 2 && !(mechanisms & CONCURRENT) && all->pause.owner == &all->background)
+		turn_blocking(all);
 	gc = mechanisms & CONCURRENT ? &all->background : &all->blocking;
 	all->described = !c->failed && gc->open && !gc->heaps ? gc : NULL;
 	if (!all->described)
 		return;
 	gc->heaps = heaps;
 	gc->record.gc_end.workers = heaps;
-	gc->record.gc_end.compacted =
-		(mechanisms & COMPACTING) && gc->record.gc_end.generation == 2;
+	gc->record.gc_end.compacted = (mechanisms & COMPACTING) && generation == 2;
 }
 
 static void on_heap_history(struct clr_collections *all, struct cursor *c)

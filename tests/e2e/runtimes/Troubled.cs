@@ -56,6 +56,10 @@ static class Troubled
         case "churn":
             Churn(long.Parse(args[1]));
             break;
+        case "collect":
+            for (int i = int.Parse(args[1]); i > 0; i--)
+                Drop<object>(10);
+            break;
         case "spawn":
             Process.Start(args[1], args[2..]).WaitForExit();
             break;

@@ -134,11 +134,11 @@ static void send_end(uint64_t ms, uint32_t seq, uint64_t finalizers)
 }
 
 /* In each generation of each heap: 470 bytes of objects, 107 survivors, then 30 bytes free. */
-static void send_histories(uint64_t ms, uint32_t heaps, bool background)
+static void send_histories(uint64_t ms, uint32_t heaps, uint32_t generation, bool background)
 {
 	static const uint64_t row[] = { 500, 10, 20, 137, 25, 5, 0, 7, 100, 0 };
 
-	SEND(ms, GLOBAL_HISTORY, 0, 0, heaps, 0, 0, 0, background);
+	SEND(ms, GLOBAL_HISTORY, 0, 0, heaps, generation, 0, 0, background);
 	while (heaps--) {
 		struct bytes history = { 0 };
 
@@ -155,7 +155,7 @@ static void collect(uint64_t ms, uint32_t seq, uint64_t finalizers)
 {
 	suspend(ms, CLR_SUSPEND_FOR_GC);
 	SEND(ms + 2, GC_START, seq, 0, 0, 0);
-	send_histories(ms + 8, 1, false);
+	send_histories(ms + 8, 1, 0, false);
 	send_end(ms + 9, seq, finalizers);
 	SEND(ms + 10, RESTART_END, 0);
 }
@@ -201,14 +201,14 @@ static void server_background_collection_shares_a_pause_and_waits_for_its_histor
 	suspend(10, CLR_SUSPEND_FOR_GC);
 	SEND(12, GC_START, 1, 2, 4, 1);
 	SEND(13, GC_START, 2, 1, 0, 0);
-	send_histories(19, 3, false);
+	send_histories(19, 3, 1, false);
 	send_end(19, 2, 0);
 	SEND(20, RESTART_END, 0);
 	collect(30, 3, 0);
 	suspend(50, CLR_SUSPEND_FOR_BACKGROUND_GC);
 	SEND(55, RESTART_END, 0);
 	send_end(70, 1, 0);
-	send_histories(71, 3, true);
+	send_histories(71, 3, 2, true);
 	finish();
 
 	assert_int_equal(find(EV_gc_end, 1)->gc_end.pause_ns, 8 * MS_NS);
@@ -219,6 +219,22 @@ static void server_background_collection_shares_a_pause_and_waits_for_its_histor
 	assert_int_equal(find(EV_gc_end, 2)->gc_end.promoted_bytes, 3 * 2 * 107);
 	assert_int_equal(find(EV_heap, 1)->heap.loh_free_bytes, 3 * 30);
 	assert_int_equal(find(EV_heap, 0)->heap.pause_ns, 25 * MS_NS);
+}
+
+static void background_collection_done_in_its_first_pause_is_a_blocking_one(void **state)
+{
+	(void)state;
+	begin(4, 8);
+	suspend(10, CLR_SUSPEND_FOR_GC);
+	SEND(12, GC_START, 1, 2, 4, 1);
+	send_histories(19, 2, 2, false);
+	send_end(19, 1, 0);
+	SEND(20, RESTART_END, 0);
+	finish();
+
+	assert_int_equal(find(EV_gc_end, 1)->gc_end.background, 0);
+	assert_int_equal(find(EV_gc_end, 1)->gc_end.pause_ns, 10 * MS_NS);
+	assert_int_equal(find(EV_heap, 1)->heap.loh_free_bytes, 2 * 30);
 }
 
 static void suspension_by_a_profiler_is_no_pause(void **state)
@@ -320,6 +336,7 @@ int main(void)
 		cmocka_unit_test(trace_of_a_32_bit_process_gives_the_same_figures),
 		cmocka_unit_test(
 			server_background_collection_shares_a_pause_and_waits_for_its_histories),
+		cmocka_unit_test(background_collection_done_in_its_first_pause_is_a_blocking_one),
 		cmocka_unit_test(suspension_by_a_profiler_is_no_pause),
 		cmocka_unit_test(trace_of_a_profiler_alone_has_no_gc_events),
 		cmocka_unit_test(dropped_events_leave_figures_unknown_and_not_wrong),
