@@ -96,8 +96,8 @@ static bool read_names(struct dotnet_source *self)
 	if (!self->begun || !stream_read(&self->names))
 		return false;
 	nettrace_flush(self->names.trace);
-	if (self->names_this_second > MAX_NAMED_FINALIZERS)
-		stream_hang_up(&self->names);
+	if (self->names.fd >= 0 && self->names_this_second > MAX_NAMED_FINALIZERS)
+		stream_abandon(&self->names);
 	return true;
 }
 

@@ -24,7 +24,7 @@ int stream_open(struct stream *stream, const struct ipc_port *port, enum ipc_tra
 	return 0;
 }
 
-void stream_hang_up(struct stream *stream)
+static void hang_up(struct stream *stream)
 {
 	if (stream->fd >= 0)
 		close(stream->fd);
@@ -44,7 +44,7 @@ bool stream_read(struct stream *stream)
 	stream->heard_ns = monotonic_ns();
 	if (size <= 0 || nettrace_feed(stream->trace, bytes, (size_t)size) ||
 	    nettrace_complete(stream->trace))
-		stream_hang_up(stream);
+		hang_up(stream);
 	return size > 0;
 }
 
@@ -68,8 +68,18 @@ void stream_finish(struct stream *stream, bool running)
 		nettrace_flush(stream->trace);
 }
 
+void stream_abandon(struct stream *stream)
+{
+	/* Left to itself, the runtime would notice only after writing out its backlog. */
+	int stop_fd = ipc_stop_tracing(stream->port, stream->session);
+
+	if (stop_fd >= 0)
+		close(stop_fd);
+	hang_up(stream);
+}
+
 void stream_close(struct stream *stream)
 {
-	stream_hang_up(stream);
+	hang_up(stream);
 	nettrace_free(stream->trace);
 }

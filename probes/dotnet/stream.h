@@ -20,8 +20,8 @@ int stream_open(struct stream *stream, const struct ipc_port *port, enum ipc_tra
 bool stream_read(struct stream *stream);
 /* Reads what is left: of a running process, after asking it to stop. */
 void stream_finish(struct stream *stream, bool running);
-/* Gives up what is left. The runtime ends the trace when it next writes. */
-void stream_hang_up(struct stream *stream);
+/* Stops the trace, and gives up what is left of it. */
+void stream_abandon(struct stream *stream);
 void stream_close(struct stream *stream);
 
 #endif
