@@ -172,6 +172,7 @@ int session_open(struct session **result, const struct session_options *options,
 	*session = (struct session){ .options = *options,
 				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .wake_fd = eventfd(0, EFD_CLOEXEC) };
+	launch_raise_file_limit();
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	err = session->wake_fd < 0 ? -errno : scribe_start(&session->scribe, &session->options);

@@ -6,10 +6,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Its hard limit is 0 until the limit has been raised. */
+static struct rlimit first_file_limit;
+
+void launch_raise_file_limit(void)
+{
+	if (!first_file_limit.rlim_max && !getrlimit(RLIMIT_NOFILE, &first_file_limit))
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ first_file_limit.rlim_max, first_file_limit.rlim_max });
+}
 
 static int check_executable(const char *path)
 {
@@ -116,6 +127,8 @@ static _Noreturn void run_child(const struct launch *launch, int gate_fd, char *
 			dup2(launch->stdio[fd], fd);
 	if (launch->inherited_fd >= 0)
 		fcntl(launch->inherited_fd, F_SETFD, 0);
+	if (first_file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &first_file_limit);
 	if (read(gate_fd, &go, 1) == 1) {
 		execvpe(launch->path, launch->argv, environment);
 		err = -errno;

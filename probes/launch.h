@@ -19,6 +19,9 @@ struct launch {
 	int gate_fd;
 };
 
+/* Each watched process takes a few descriptors. Commands still get the limit as it was. */
+void launch_raise_file_limit(void);
+
 /* Finds the command. On success, launch_destroy() must follow. */
 int launch_init(struct launch *launch, char *const argv[], struct problem *problem);
 /* Sets a variable in the command's environment. */

@@ -191,6 +191,24 @@ void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg)
 	process_for_each_descendant(0, visit, arg);
 }
 
+static int64_t clock_offset_ns(pid_t pid)
+{
+	char text[256], *numbers;
+	int64_t seconds;
+
+	process_read(pid, "timens_offsets", text, sizeof(text));
+	numbers = strstr(text, "monotonic");
+	if (!numbers)
+		return 0;
+	seconds = strtoll(numbers + strlen("monotonic"), &numbers, 10);
+	return seconds * 1000000000 + strtoll(numbers, NULL, 10);
+}
+
+int64_t process_clock_lead_ns(pid_t pid)
+{
+	return clock_offset_ns(pid) - clock_offset_ns(getpid());
+}
+
 int process_open(struct process *process, pid_t pid)
 {
 	process->pid = pid;

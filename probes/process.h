@@ -34,6 +34,8 @@ void process_for_each_descendant(pid_t root, void (*visit)(pid_t pid, void *arg)
 pid_t process_find_thread(pid_t pid, bool (*matches)(pid_t tid, void *arg), void *arg);
 /* Reads /proc/PID/NAME as a string, empty on failure, and gives its length. */
 size_t process_read(pid_t pid, const char *name, char *text, size_t size_bytes);
+/* How far its CLOCK_MONOTONIC is ahead of ours, in a time namespace of its own. */
+int64_t process_clock_lead_ns(pid_t pid);
 
 int process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);

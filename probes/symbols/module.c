@@ -21,6 +21,7 @@ struct resolved {
 struct module {
 	struct module *next;
 	uint64_t device, inode;
+	size_t users;
 	int fd; /* until libdwfl takes it */
 	Dwfl *dwfl;
 	Dwfl_Module *code;
@@ -38,14 +39,18 @@ struct module *module_get(struct module **modules, const struct mapping *mapping
 	struct module *module;
 	char path[PATH_MAX];
 
-	for (module = *modules; module; module = module->next)
-		if (module->device == mapping->device && module->inode == mapping->inode)
+	for (module = *modules; module; module = module->next) {
+		if (module->device == mapping->device && module->inode == mapping->inode) {
+			module->users++;
 			return module;
+		}
+	}
 	module = calloc(1, sizeof(*module) + path_bytes);
 	if (!module)
 		return NULL;
 	mapping_path(mapping, path, sizeof(path));
 	module->fd = open_regular_file(path, O_RDONLY);
+	module->users = 1;
 	module->device = mapping->device;
 	module->inode = mapping->inode;
 	memcpy(module->path, mapping->path, path_bytes);
@@ -54,18 +59,18 @@ struct module *module_get(struct module **modules, const struct mapping *mapping
 	return module;
 }
 
-void module_free_all(struct module *modules)
+void module_put(struct module **modules, struct module *module)
 {
-	while (modules) {
-		struct module *next = modules->next;
-
-		if (modules->fd >= 0)
-			close(modules->fd);
-		tdestroy(modules->resolved, free);
-		dwfl_end(modules->dwfl);
-		free(modules);
-		modules = next;
-	}
+	if (--module->users)
+		return;
+	while (*modules != module)
+		modules = &(*modules)->next;
+	*modules = module->next;
+	if (module->fd >= 0)
+		close(module->fd);
+	tdestroy(module->resolved, free);
+	dwfl_end(module->dwfl);
+	free(module);
 }
 
 static void load(struct module *module)

@@ -15,7 +15,7 @@ struct module;
  * `modules` is a list, NULL at first, that processes share. NULL on failure.
  */
 struct module *module_get(struct module **modules, const struct mapping *mapping);
-void module_free_all(struct module *modules);
+void module_put(struct module **modules, struct module *module);
 
 /* The frames of the call that returns to this file offset; at least one. The module owns them. */
 const struct frame *module_resolve(struct module *module, uint64_t file_offset, size_t *count);

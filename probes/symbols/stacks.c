@@ -28,22 +28,21 @@ static const struct code_range *range_of(const struct stacks *stacks, uint64_t a
 static bool add_range(const struct mapping *mapping, void *arg)
 {
 	struct stacks *stacks = arg;
-	const struct code_range *known;
+	const struct code_range *known = range_of(stacks, mapping->start);
 	struct code_range *ranges;
 	struct module *module;
 
-	if (!mapping->executable)
-		return false;
-	module = module_get(stacks->modules, mapping);
-	known = range_of(stacks, mapping->start);
-	if (!module || (known && known->module == module))
+	if (!mapping->executable || (known && known->inode == mapping->inode))
 		return false;
 	ranges = reallocarray(stacks->ranges, stacks->range_count + 1, sizeof(*ranges));
-	if (ranges) {
-		ranges[stacks->range_count++] = (struct code_range){ mapping->start, mapping->end,
-								     mapping->offset, module };
-		stacks->ranges = ranges;
-	}
+	if (!ranges)
+		return true;
+	stacks->ranges = ranges;
+	module = module_get(stacks->modules, mapping);
+	if (module)
+		ranges[stacks->range_count++] =
+			(struct code_range){ mapping->start, mapping->end, mapping->offset,
+					     mapping->inode, module };
 	return false;
 }
 
@@ -56,6 +55,8 @@ void stacks_init(struct stacks *stacks, pid_t pid, struct module **modules)
 void stacks_destroy(struct stacks *stacks)
 {
 	tdestroy(stacks->known, free);
+	for (size_t i = 0; i < stacks->range_count; i++)
+		module_put(stacks->modules, stacks->ranges[i].module);
 	free(stacks->ranges);
 }
 

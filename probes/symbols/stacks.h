@@ -5,7 +5,7 @@
 #include "probes/symbols/module.h"
 
 struct code_range {
-	uint64_t start, end, file_offset;
+	uint64_t start, end, file_offset, inode;
 	struct module *module;
 };
 

@@ -16,12 +16,38 @@ void feed_init(struct feed *feed, const struct page *page, const struct run_info
 		feed->opening_phase.header.id = 0;
 }
 
-static bool decode_kind(const union record_words *words, enum ev_id id, struct record *record)
+/* A time in the future would stretch the run, and every view of it, that far. */
+static uint64_t own_time(struct feed *feed, uint64_t time_ns)
+{
+	int64_t own_ns = (int64_t)(time_ns - (uint64_t)feed->clock_lead_ns);
+
+	if (own_ns < 0)
+		return 0;
+	if ((uint64_t)own_ns > feed->now_ns)
+		feed->now_ns = monotonic_ns();
+	return (uint64_t)own_ns < feed->now_ns ? (uint64_t)own_ns : feed->now_ns;
+}
+
+static int decode(struct feed *feed, const void *bytes, size_t size_bytes, struct record *record,
+		  struct raw_stack *stack)
+{
+	int err = record_decode(bytes, size_bytes, record, stack);
+
+	if (err)
+		return err;
+	record->time_ns = own_time(feed, record->time_ns);
+	if (record->id == EV_gc_end)
+		record->gc_end.start_ns = own_time(feed, record->gc_end.start_ns);
+	return 0;
+}
+
+static bool decode_kind(struct feed *feed, const union record_words *words, enum ev_id id,
+			struct record *record)
 {
 	struct raw_stack stack;
 
 	return words->header.id == id &&
-	       !record_decode(words, words->header.size_bytes, record, &stack);
+	       !decode(feed, words, words->header.size_bytes, record, &stack);
 }
 
 static void deliver(struct feed *feed, struct record *record)
@@ -45,7 +71,7 @@ static void deliver_new_types(struct feed *feed)
 		size_t count = frame_read(&feed->page->types[feed->type_words], 0, &words);
 		struct record record;
 
-		if (!count || !decode_kind(&words, EV_type, &record)) {
+		if (!count || !decode_kind(feed, &words, EV_type, &record)) {
 			feed->type_words = PAGE_TYPE_WORDS;
 			feed->lost++;
 			return;
@@ -63,7 +89,7 @@ static void begin(struct feed *feed)
 	feed->run = feed->sink->begin(feed->sink, &feed->info);
 	if (feed->opening_heap.id)
 		deliver(feed, &feed->opening_heap);
-	if (decode_kind(&feed->opening_phase, EV_phase, &phase))
+	if (decode_kind(feed, &feed->opening_phase, EV_phase, &phase))
 		deliver(feed, &phase);
 }
 
@@ -91,7 +117,7 @@ void feed_bytes(struct feed *feed, const void *bytes, size_t size_bytes)
 {
 	struct raw_stack stack;
 	struct record record;
-	int err = record_decode(bytes, size_bytes, &record, &stack);
+	int err = decode(feed, bytes, size_bytes, &record, &stack);
 
 	if (err) {
 		feed->lost += err != -ENOENT;
@@ -134,7 +160,7 @@ static void deliver_if_missed(struct feed *feed, const uint64_t *frame, enum ev_
 	union record_words words;
 	struct record record;
 
-	if (frame_read(frame, 0, &words) && decode_kind(&words, id, &record) &&
+	if (frame_read(frame, 0, &words) && decode_kind(feed, &words, id, &record) &&
 	    record.time_ns > latest_ns && record.time_ns >= feed->info.start_ns)
 		deliver(feed, &record);
 }

@@ -10,11 +10,13 @@ struct feed {
 	const struct page *page;
 	struct run_info info;
 	struct stacks stacks;
-	uint64_t rss_bytes; /* for heap records that come without it */
-	uint64_t lost;	    /* since the last feed_flush() */
+	uint64_t rss_bytes;    /* for heap records that come without it */
+	uint64_t lost;	       /* since the last feed_flush() */
+	int64_t clock_lead_ns; /* of the program's clock over ours */
 
 	bool begun;
 	int64_t run;
+	uint64_t now_ns; /* when the clock was last read */
 	uint32_t type_words;
 	uint64_t heap_ns, phase_ns; /* times of the latest records of these two kinds */
 	/* What held when watching began, until the run begins; an id of 0 is none. */

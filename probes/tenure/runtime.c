@@ -67,8 +67,9 @@ static void remove_watch(struct family *family, struct watch **link, struct sink
 	struct watch *watch = *link;
 
 	*link = watch->next;
-	if (watch->process.pid == family->root)
+	if (watch->process.pid == family->root && !watch->replaced)
 		family->root = 0;
+	family->next_search_ns = 0;
 	family->forks_awaited += watch->view.page->forks;
 	wake_on(family, watch->process.pidfd, EPOLL_CTL_DEL);
 	watch_close(watch, sink);
@@ -81,7 +82,7 @@ static void add_if_new(pid_t pid, void *arg)
 	struct problem problem;
 
 	for (const struct watch *watch = family->watches; watch; watch = watch->next)
-		if (watch->process.pid == pid && !watch->abandoned_ns)
+		if (watch->process.pid == pid)
 			return;
 	if (page_view_exists(pid))
 		add_watch(family, pid, WATCH_ATTACHED, &problem);
@@ -106,6 +107,8 @@ static int greet(struct family *family, struct problem *problem)
 	if (family->greeter.fd < 0 || !greeter_next(&family->greeter, &greeting))
 		return 0;
 	family->forks_awaited -= greeting.forked;
+	for (struct watch *watch = family->watches; watch; watch = watch->next)
+		watch->replaced |= watch->process.pid == greeting.pid;
 	err = add_watch(family, greeting.pid, greeting.forked ? WATCH_FORKED : WATCH_LAUNCHED,
 			problem);
 	greeting_answer(&greeting);
@@ -157,7 +160,6 @@ static void close_family(struct source *source, struct sink *sink)
 	greeter_close(&family->greeter);
 	while (family->watches)
 		remove_watch(family, &family->watches, sink);
-	module_free_all(family->modules);
 	close(source->fd);
 	free(family);
 }

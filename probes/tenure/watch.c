@@ -9,8 +9,6 @@
 #define BATCH_RECORDS 8192
 /* Enough to empty either ring, and no more, in case the program keeps filling it. */
 #define LAST_BATCHES 16
-/* A dying process lets go of its page a while before it ends; after an exec it lives on. */
-#define DYING_NS 3000000000
 
 static int attach_probes(struct watch *watch, struct problem *problem)
 {
@@ -78,6 +76,7 @@ int watch_open(struct watch **result, pid_t pid, enum watch_origin origin,
 	info.from_start = origin != WATCH_ATTACHED;
 	info.forked = origin == WATCH_FORKED;
 	feed_init(&watch->feed, watch->view.page, &info, modules);
+	watch->feed.clock_lead_ns = process_clock_lead_ns(pid);
 	if (origin == WATCH_ATTACHED) {
 		page_view_ring_doorbell(&watch->view);
 	} else {
@@ -127,18 +126,17 @@ static bool has_ended(struct watch *watch, struct run_end *end)
 	uint32_t exit_status = watch->view.page->exit_status;
 	bool ended = process_ended(&watch->process, end);
 
-	if (!ended && !page_locked(watch->view.fd, PAGE_LOCK_PROGRAM)) {
-		watch->abandoned_ns = watch->abandoned_ns ?: end->time_ns;
-		ended = end->time_ns - watch->abandoned_ns > DYING_NS;
-		if (ended)
-			end->how = RUN_GONE;
-	}
+	/* A dying process lets go of the page too, but by then it has no memory left. */
+	if (!ended && !page_locked(watch->view.fd, PAGE_LOCK_PROGRAM) &&
+	    process_rss_bytes(&watch->process) != EV_UNKNOWN)
+		watch->replaced = true;
+	if (watch->replaced)
+		end->how = RUN_GONE;
 	if (end->how == RUN_GONE && exit_status) {
 		end->how = RUN_EXITED;
 		end->code = (uint8_t)(exit_status - 1);
 	}
-	end->time_ns = watch->abandoned_ns ?: end->time_ns;
-	return ended;
+	return ended || watch->replaced;
 }
 
 enum source_state watch_drain(struct watch *watch, struct sink *sink)
@@ -150,11 +148,10 @@ enum source_state watch_drain(struct watch *watch, struct sink *sink)
 	if (has_ended(watch, &end))
 		return SOURCE_DONE;
 	watch->feed.sink = sink;
-	if (rss_bytes != EV_UNKNOWN && !watch->abandoned_ns)
+	if (rss_bytes != EV_UNKNOWN)
 		watch->feed.rss_bytes = rss_bytes;
 	more = read_batch(watch, false);
-	if (!watch->abandoned_ns || watch->feed.begun)
-		feed_flush(&watch->feed);
+	feed_flush(&watch->feed);
 	return more ? SOURCE_BUSY : SOURCE_IDLE;
 }
 

@@ -16,7 +16,7 @@ struct watch {
 	struct usdt *usdt; /* NULL when the ring is read */
 	struct ring_reader ring;
 	struct feed feed;
-	uint64_t abandoned_ns; /* since when no program holds the page; else 0 */
+	bool replaced; /* the process has run another program */
 };
 
 /* After a fall back to the ring, it succeeds and `problem` says why. */

@@ -21,14 +21,20 @@ static void finish(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct page page;
+	static size_t runs;
 	const struct run_info info = { .command = "", .runtime = "tenure", .from_start = size % 2 };
 	struct module *modules = NULL;
 	struct problem problem;
 	struct feed feed;
 
-	if (!writer && (close(mkstemp(path)) || writer_open(path, 20000000, &writer, &problem) ||
-			atexit(finish)))
+	if (!runs && (close(mkstemp(path)) || atexit(finish)))
 		abort();
+	/* A new history now and then, so that an input's time stays its own. */
+	if (runs++ % 1000 == 0) {
+		finish();
+		if (writer_open(path, 0, &writer, &problem))
+			abort();
+	}
 	feed_init(&feed, &page, &info, &modules);
 	feed.sink = writer_sink(writer);
 	for (size_t at = 0; at < size && at + 1 + data[at] * 8 <= size; at += 1 + data[at] * 8)

@@ -136,9 +136,11 @@ static void a_process_in_a_container_is_watched_from_outside(void **state)
 static void a_launch_reaches_into_other_namespaces(void **state)
 {
 	require_root();
-	run_ok(RECORD " --transport %s -- unshare --pid --net --fork " SUBJECT " collect=0",
+	run_ok(RECORD " --transport %s -- unshare --pid --net --time --monotonic=-9 --fork " SUBJECT
+		      " collect=0",
 	       transport_of(state));
-	assert_holds("SELECT count(*) = 1 AND pid > 1 FROM collections, runs");
+	assert_holds("SELECT count(*) = 1 AND pid > 1 AND end_ns - time_ns >= pause_ns AND"
+		     " duration_ns < 1000e9 FROM collections, runs");
 }
 
 static void auto_takes_ebpf_as_root_and_else_says_why_not(void **state)
