@@ -7,7 +7,7 @@
 
 struct scribe;
 
-int scribe_start(struct scribe **scribe, const struct session_options *options);
+int scribe_start(struct scribe **result, const struct session_options *options);
 /* Writes all that is queued, frees the scribe and gives the first failure. */
 int scribe_stop(struct scribe *scribe, struct problem *problem);
 struct queue *scribe_queue(struct scribe *scribe);

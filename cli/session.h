@@ -39,7 +39,7 @@ struct session_status {
 	uint64_t runs, records, lost;
 };
 
-int session_open(struct session **session, const struct session_options *options,
+int session_open(struct session **result, const struct session_options *options,
 		 struct problem *problem);
 
 /* These add to the session at any time. One launched command runs at a time. */

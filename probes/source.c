@@ -10,11 +10,7 @@
 #include "probes/tenure/runtime.h"
 
 const struct runtime *const runtimes[] = {
-	&tenure_runtime,
-	&dotnet_runtime,
-	&jvm_runtime,
-	&python_runtime,
-	NULL,
+	&tenure_runtime, &dotnet_runtime, &jvm_runtime, &python_runtime, NULL,
 };
 
 void watch_notice(const struct watch_options *options, const char *format, ...)

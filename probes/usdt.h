@@ -44,7 +44,7 @@ int usdt_find(pid_t pid, const char *provider, char *path, size_t path_bytes);
  * Attaches all the probes or none. The file need not be mapped yet: `pid` may be held
  * before exec. It may be any thread; hits come from the whole process while that one lives.
  */
-int usdt_attach(struct usdt **usdt, pid_t pid, const char *path, const struct usdt_probe *probes,
+int usdt_attach(struct usdt **result, pid_t pid, const char *path, const struct usdt_probe *probes,
 		size_t count, struct problem *problem);
 /* Passes on a bounded batch of hits without waiting. True when more are ready. */
 bool usdt_drain(struct usdt *usdt, void (*on_hit)(const struct usdt_hit *hit, void *arg),

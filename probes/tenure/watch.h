@@ -20,7 +20,7 @@ struct watch {
 };
 
 /* After a fall back to the ring, it succeeds and `problem` says why. */
-int watch_open(struct watch **watch, pid_t pid, enum watch_origin origin,
+int watch_open(struct watch **result, pid_t pid, enum watch_origin origin,
 	       const struct watch_options *options, struct module **modules,
 	       struct problem *problem);
 /* SOURCE_IDLE, SOURCE_BUSY, or SOURCE_DONE when only watch_close() remains. */

@@ -166,6 +166,7 @@ static void random_kills_leave_a_sound_history(void **state)
 
 int main(void)
 {
+	const char *chosen = getenv("SEED");
 	const struct CMUnitTest tests[] = {
 		by_each_transport(a_stalled_recorder_counts_its_losses_and_keeps_the_totals),
 		by_each_transport(a_killed_recorder_leaves_the_program_unwatched),
@@ -177,8 +178,7 @@ int main(void)
 		e2e_test(random_kills_leave_a_sound_history),
 	};
 
-	seed = getenv("SEED") ? (unsigned int)strtoul(getenv("SEED"), NULL, 10)
-			      : (unsigned int)getpid();
+	seed = chosen ? (unsigned int)strtoul(chosen, NULL, 10) : (unsigned int)getpid();
 	print_message("SEED=%u\n", seed);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
