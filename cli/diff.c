@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/diff_snapshots.h"
 #include "storage/analysis/gate/trend.h"
 
 static const char *const formats[] = { "text", "markdown", "json", NULL };
@@ -50,18 +51,34 @@ static int show_difference(const struct gate_request *request, enum gate_format 
 	return status;
 }
 
+static int show_both(const struct gate_request *request, enum gate_format format)
+{
+	const char *before = request->names[ROLE_BASELINE], *after = request->names[ROLE_HEAD];
+	enum snapshot_pair pair = diff_snapshots_offered(before, after);
+	int status;
+
+	if (pair == PAIR_ALONE)
+		return diff_snapshots(before, after, format);
+	status = show_difference(request, format);
+	if (status || pair == PAIR_NONE || format == GATE_JSON)
+		return status;
+	puts("\nHeap snapshots\n");
+	return diff_snapshots(before, after, format);
+}
+
 static int run_diff(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "budget", required_argument, NULL, 'B' },
 		{ "format", required_argument, NULL, 'f' },
+		{ "snapshots", no_argument, NULL, 's' },
 		{ "trend", no_argument, NULL, 't' },
 		{ "metric", required_argument, NULL, 'm' },
 		{ 0 },
 	};
 	struct trend_request trend = { .format = GATE_TEXT };
 	struct gate_request request = { 0 };
-	bool wants_trend = false;
+	bool wants_trend = false, wants_snapshots = false;
 	int status = 0;
 
 	for (int option; !status && (option = cli_option(argc, argv, "", options)) != -1;) {
@@ -71,29 +88,35 @@ static int run_diff(int argc, char **argv)
 			trend.format = cli_choice("--format", optarg, formats);
 		if (option == 'm')
 			add_figure(&trend, optarg, &status);
+		wants_snapshots |= option == 's';
 		wants_trend |= option == 't' || option == 'm';
 	}
 	if (status)
 		return status;
+	if (wants_snapshots && !wants_trend && (argc - optind == 1 || argc - optind == 2))
+		return diff_snapshots(argv[optind], argv[optind + 1], trend.format);
 	if (argc - optind != (wants_trend ? 1 : 2))
-		return cli_usage_error("diff takes two histories, or one with --trend");
+		return cli_usage_error(
+			"diff takes two histories, or one with --trend or --snapshots");
 	trend.name = argv[optind];
 	if (wants_trend)
 		return show_trend(trend, request.budget_path);
 	request.names[ROLE_BASELINE] = argv[optind];
 	request.names[ROLE_HEAD] = argv[optind + 1];
-	return show_difference(&request, trend.format);
+	return show_both(&request, trend.format);
 }
 
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "Compare two recordings, or show the trend of many",
 	.usage =
-		"[OPTION...] (BEFORE AFTER | --trend FILE)\n\n"
+		"[OPTION...] (BEFORE AFTER | --trend FILE | --snapshots FILE)\n\n"
 		"Compares the newest recording of each file as `tenure check` does, with no verdict.\n"
-		"FILE@KEY=VALUE is the newest recording with that label.\n\n"
+		"FILE@KEY=VALUE is the newest recording with that label. Heap snapshots are compared\n"
+		"by type and by retaining path; FILE@N is snapshot N.\n\n"
 		"  --format FORMAT   text, markdown or json\n"
 		"  --budget INI      skip its phases, and list the figures that it names\n"
+		"  --snapshots       only the snapshots; of one FILE, its last two\n"
 		"  --trend           one line for each recording in FILE, with its drift since the first\n"
 		"  --metric NAME     a column of the trend; may be given again\n",
 	.run = run_diff,

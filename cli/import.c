@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/recording.h"
+#include "cli/snapshot_file.h"
 #include "probes/dotnet/import.h"
 #include "probes/process.h"
 #include "storage/text/units.h"
@@ -86,6 +87,21 @@ static int import_into(struct job *job, const char *output, uint64_t max_bytes)
 	return 0;
 }
 
+static int import_snapshot(const char *path, const char *output, uint64_t max_bytes)
+{
+	struct problem failure, closing;
+	struct writer *writer;
+	int err;
+
+	if (writer_open(output, max_bytes, &writer, &failure))
+		return cli_error("%s", failure.text);
+	err = snapshot_file_import(path, writer_db(writer), &failure);
+	if (writer_close(writer, &closing) || err)
+		return cli_error("%s", err ? failure.text : closing.text);
+	cli_note("imported a heap snapshot into %s", output);
+	return 0;
+}
+
 static int run_import(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -106,7 +122,9 @@ static int run_import(int argc, char **argv)
 			max_bytes = cli_size("--max-size", optarg, WRITER_LEAST_MAX_BYTES);
 	}
 	if (argc - optind != 1)
-		return cli_usage_error("import takes one .nettrace file");
+		return cli_usage_error("import takes one .nettrace file, or one saved snapshot");
+	if (snapshot_file_detect(argv[optind]))
+		return import_snapshot(argv[optind], output, max_bytes);
 	if (strcmp(argv[optind], "-") != 0) {
 		job.name = argv[optind];
 		job.fd = open(job.name, O_RDONLY | O_CLOEXEC);
@@ -121,10 +139,11 @@ static int run_import(int argc, char **argv)
 
 const struct command import_command = {
 	.name = "import",
-	.summary = "Turn a .NET trace into a history",
+	.summary = "Turn a .NET trace or a saved snapshot into a history",
 	.usage =
 		"TRACE [-o FILE]\n\n"
-		"Reads a .nettrace file, or standard input for -, and adds a run for each process in it.\n\n"
+		"Reads a .nettrace file, or standard input for -, and adds a run for each process in it.\n"
+		"TRACE may also be a file that tn_snapshot() saved.\n\n"
 		"  -o, --output FILE     the history to create or add to (default " DEFAULT_PATH
 		")\n"
 		"      --max-size SIZE   roll up old detail to keep the file under SIZE\n",

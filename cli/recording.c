@@ -62,6 +62,9 @@ bool recording_option(struct recording *recording, int option, const char *value
 	case RECORDING_BUDGET:
 		recording->alerts.budget_path = value;
 		return true;
+	case RECORDING_SNAPSHOT_ON:
+		snapshot_when_parse(&recording->snapshot_when, value);
+		return true;
 	default:
 		return false;
 	}
@@ -79,11 +82,17 @@ int recording_open(struct recording *recording, struct problem *problem)
 	if (err)
 		goto err_close_alerts;
 	write_labels(recording);
-	err = session_open(&recording->session, &recording->options, problem);
+	err = snapshotter_open(&recording->snapshotter, &recording->options, recording->path,
+			       &recording->snapshot_when, problem);
 	if (err)
 		goto err_close_writer;
+	err = session_open(&recording->session, &recording->options, problem);
+	if (err)
+		goto err_close_snapshotter;
 	return 0;
 
+err_close_snapshotter:
+	snapshotter_close(recording->snapshotter);
 err_close_writer:
 	writer_close(recording->options.writer, &ignored);
 err_close_alerts:
@@ -102,8 +111,10 @@ int recording_close(struct recording *recording, struct problem *problem)
 {
 	struct problem later;
 	int err = session_close(recording->session, problem);
-	int writer_err = writer_close(recording->options.writer, err ? &later : problem);
+	int writer_err;
 
+	recording->snapshots = snapshotter_close(recording->snapshotter);
+	writer_err = writer_close(recording->options.writer, err ? &later : problem);
 	live_alerts_close(&recording->alerts);
 	return err ?: writer_err;
 }

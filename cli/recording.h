@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/live_alerts.h"
 #include "cli/session.h"
+#include "cli/snapshotter.h"
 
 #define RECORDING_MAX_LABELS 32
 #define DEFAULT_PATH "tenure.db"
@@ -16,6 +17,7 @@ enum {
 	RECORDING_EVERY_EVENT,
 	RECORDING_LABEL,
 	RECORDING_BUDGET,
+	RECORDING_SNAPSHOT_ON,
 	RECORDING_OPTION_END,
 };
 
@@ -28,6 +30,7 @@ enum {
 	{ "max-size", required_argument, NULL, RECORDING_MAX_SIZE }, \
 	{ "label", required_argument, NULL, RECORDING_LABEL }, \
 	{ "budget", required_argument, NULL, RECORDING_BUDGET }, \
+	{ "snapshot-on", required_argument, NULL, RECORDING_SNAPSHOT_ON }, \
 	{ "every-event", no_argument, NULL, RECORDING_EVERY_EVENT }
 /* All but -o, whose meaning varies. */
 #define RECORDING_USAGE \
@@ -36,6 +39,7 @@ enum {
 	"  --max-size SIZE       bound the file; old detail is rolled up (default 500 MB)\n" \
 	"  --label KEY=VALUE     label the runs, as with commit=1a2b3c; may be given again\n" \
 	"  --budget INI          raise an alert when a limit of this budget is passed\n" \
+	SNAPSHOT_WHEN_USAGE \
 	"  --every-event         no sampling: slow, and a busy program loses records\n"
 /* clang-format on */
 
@@ -48,6 +52,9 @@ struct recording {
 	const char *labels[RECORDING_MAX_LABELS]; /* each KEY=VALUE */
 	size_t label_count;
 	struct live_alerts alerts;
+	struct snapshot_when snapshot_when;
+	struct snapshotter *snapshotter;
+	struct snapshot_tally snapshots; /* once closed */
 	struct session_options options;
 	struct session *session;
 };

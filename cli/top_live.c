@@ -97,6 +97,25 @@ static void tick(struct dashboard *dashboard)
 		dashboard->quit = true;
 }
 
+static void take_snapshot(struct dashboard *dashboard, int key)
+{
+	struct live *live = dashboard->host.arg;
+	struct problem problem;
+
+	(void)key;
+	if (snapshotter_request(live->top->recording.snapshotter, dashboard->model.run, &problem)) {
+		dashboard_reply(dashboard, "%s", problem.text);
+		return;
+	}
+	dashboard->view = VIEW_heap;
+	dashboard_reply(dashboard, "Taking a snapshot.");
+}
+
+static const struct binding live_bindings[] = {
+	{ { 'S' }, "S", "snapshot", "take a heap snapshot, and browse it", take_snapshot },
+	{ .keys = { 0 } },
+};
+
 /* The command keeps any descriptor that the user has pointed away from the terminal. */
 static int start_behind_screen(struct live *live, struct problem *problem)
 {
@@ -217,7 +236,8 @@ static int record_and_show(struct live *live, struct problem *problem)
 
 int top_watch(struct top *top)
 {
-	struct live live = { .top = top, .host = { .tick = tick, .arg = &live } };
+	struct live live = { .top = top,
+			     .host = { .bindings = live_bindings, .tick = tick, .arg = &live } };
 	struct watch_options *watch = &top->recording.options.watch;
 	struct problem problem;
 	uint64_t lost_bytes;

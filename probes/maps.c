@@ -79,13 +79,18 @@ void mapping_path(const struct mapping *mapping, char *path, size_t path_bytes)
 
 int open_regular_file(const char *path, int flags)
 {
+	return open_file_of_type(path, S_IFREG, flags);
+}
+
+int open_file_of_type(const char *path, mode_t type, int flags)
+{
 	int handle = open(path, O_PATH | O_CLOEXEC), fd = -EINVAL;
 	struct stat status;
 	char own_path[64];
 
 	if (handle < 0)
 		return -errno;
-	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
+	if (!fstat(handle, &status) && (status.st_mode & S_IFMT) == type) {
 		snprintf(own_path, sizeof(own_path), "/proc/self/fd/%d", handle);
 		fd = open(own_path, flags | O_CLOEXEC | O_NONBLOCK);
 		if (fd < 0)

@@ -22,5 +22,7 @@ bool maps_find(pid_t pid, bool (*visit)(const struct mapping *mapping, void *arg
 void mapping_path(const struct mapping *mapping, char *path, size_t path_bytes);
 /* Opens a path that another process controls, unless it is a device or a pipe. Else -errno. */
 int open_regular_file(const char *path, int flags);
+/* The same for another type of file, such as S_IFIFO. */
+int open_file_of_type(const char *path, mode_t type, int flags);
 
 #endif

@@ -19,6 +19,9 @@ struct watch_options {
 	/* Something the user should know that is no failure; may be NULL. From any thread. */
 	void (*notice)(void *arg, const char *text);
 	void *notice_arg;
+	/* A libtenure process is now watched; a launched one waits for this. May be NULL. */
+	void (*attached)(void *arg, pid_t pid);
+	void *attached_arg;
 };
 
 __attribute__((format(printf, 2, 3))) void watch_notice(const struct watch_options *options,

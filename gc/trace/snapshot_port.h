@@ -10,18 +10,14 @@
  * PAGE_LOCK_SNAPSHOT + i of the shared page's file. Then:
  *
  *   tool     sets trigger bits in `wanted`; for SNAPSHOT_REQUESTED it wakes the service thread
- *   program  stores the pipe's descriptor plus one in `offer`, and wakes that futex
- *   tool     opens the pipe, stores 0 in `offer`, and wakes it back
+ *   program  stores the pipe's descriptor plus one in `offer`
+ *   tool     opens the pipe, stores 0 in `offer`, and wakes that futex
  *   program  stops the world and writes the stream of snapshot_format.h
  */
 #ifndef GC_TRACE_SNAPSHOT_PORT_H
 #define GC_TRACE_SNAPSHOT_PORT_H
 
-#include <linux/futex.h>
 #include <stdint.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 #define SNAPSHOT_CLIENTS 8
 
@@ -36,30 +32,11 @@ enum snapshot_trigger {
 struct snapshot_client {
 	uint32_t wanted; /* a bit for each trigger; the program clears all but SNAPSHOT_CALLED's */
 	uint32_t offer;
+	uint64_t history; /* for other tools: which file this one's snapshots go to */
 };
 
 struct snapshot_port {
 	struct snapshot_client clients[SNAPSHOT_CLIENTS];
 };
-
-static inline void snapshot_offer_wake(struct snapshot_client *client)
-{
-	syscall(SYS_futex, &client->offer, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
-}
-
-static inline void snapshot_offer_set(struct snapshot_client *client, uint32_t offer)
-{
-	__atomic_store_n(&client->offer, offer, __ATOMIC_RELEASE);
-	snapshot_offer_wake(client);
-}
-
-/* Sleeps while the word is `offer`, for less than a second. May return early. */
-static inline void snapshot_offer_wait(struct snapshot_client *client, uint32_t offer,
-				       long timeout_ms)
-{
-	struct timespec timeout = { .tv_nsec = timeout_ms * 1000000 };
-
-	syscall(SYS_futex, &client->offer, FUTEX_WAIT, offer, &timeout, NULL, 0);
-}
 
 #endif

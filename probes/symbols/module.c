@@ -94,6 +94,14 @@ static void load(struct module *module)
 		snprintf(module->build_id + 2 * i, 3, "%02x", id[i]);
 }
 
+Dwfl_Module *module_of_build(struct module *module, const char *build_id)
+{
+	if (module->fd >= 0)
+		load(module);
+	return strncmp(module->build_id, build_id, sizeof(module->build_id) - 1) ? NULL
+										 : module->code;
+}
+
 /* The address that the linker gave to a file offset, as addr2line takes it. */
 static uint64_t link_address(const struct module *module, uint64_t file_offset)
 {

@@ -19,5 +19,7 @@ void module_put(struct module **modules, struct module *module);
 
 /* The frames of the call that returns to this file offset; at least one. The module owns them. */
 const struct frame *module_resolve(struct module *module, uint64_t file_offset, size_t *count);
+/* What libdwfl has read of the file; NULL if it is unreadable, or of another build. */
+struct Dwfl_Module *module_of_build(struct module *module, const char *build_id);
 
 #endif

@@ -56,6 +56,8 @@ static int add_watch(struct family *family, pid_t pid, enum watch_origin origin,
 			watch_notice(&options, "watching through shared memory, as %s",
 				     problem->text);
 	}
+	if (options.attached)
+		options.attached(options.attached_arg, pid);
 	wake_on(family, watch->process.pidfd, EPOLL_CTL_ADD);
 	watch->next = family->watches;
 	family->watches = watch;

@@ -51,6 +51,15 @@ int snapshot_find(struct reader *reader, int64_t id, struct snapshot_info *info)
 	return reader->err;
 }
 
+int64_t snapshot_before(struct reader *reader, int64_t id)
+{
+	struct rows rows = snapshot_query(reader, "before", id);
+
+	id = rows_next(&rows) ? row_integer(&rows, "id") : 0;
+	rows_end(&rows);
+	return id;
+}
+
 void snapshot_describe(const struct snapshot_info *info, char *text, size_t size_bytes)
 {
 	char warning[128] = "";

@@ -15,6 +15,9 @@ struct snapshot_info {
 /* Snapshot `id`, or the file's latest for 0; the reader's run becomes its run. -ENOENT for none. */
 int snapshot_find(struct reader *reader, int64_t id, struct snapshot_info *info);
 
+/* The last complete snapshot before `id` of the process of the reader's run; or 0. */
+int64_t snapshot_before(struct reader *reader, int64_t id);
+
 /* A query of storage/snapshot/query.sql, with :snapshot bound. */
 struct rows snapshot_query(struct reader *reader, const char *name, int64_t id);
 

@@ -53,3 +53,19 @@ SELECT site, sum(iif(event = 'death', -weight, weight)) AS bytes FROM named_samp
 WHERE run_id = :run AND type = :type AND site IS NOT NULL
 	AND (event = 'alloc' AND large OR event IN ('promote', 'death') AND generation = 2)
 GROUP BY site HAVING bytes > 0 ORDER BY bytes DESC LIMIT 3;
+
+-- name: path_sizes
+SELECT signature, type, path, sum(objects) AS objects, sum(bytes) AS bytes FROM snapshot_paths
+WHERE run_id = :run AND snapshot_id = :snapshot AND objects > 0 GROUP BY signature, type;
+
+-- `tenure snapshot` makes a run each time, so a process is known by its pid and command.
+-- name: before
+SELECT max(s.id) AS id FROM snapshots s JOIN runs r ON r.id = s.run_id, runs own
+WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command))
+	AND s.complete AND s.id < :snapshot;
+
+-- name: in_newest_recording
+SELECT r.transport = 'file' OR EXISTS (
+	SELECT 1 FROM labels WHERE run_id = r.id AND key = 'source' AND value = 'snapshot') AS alone
+FROM snapshots s JOIN runs r ON r.id = s.run_id
+WHERE r.batch = (SELECT max(batch) FROM runs) ORDER BY s.id DESC LIMIT 1;

@@ -141,6 +141,19 @@ static int64_t run_once(struct store *store, const char *name, uint64_t argument
 	return answer;
 }
 
+static void store_run(struct store *store, const struct heap_graph *graph, int64_t saved_at_s)
+{
+	struct insert insert;
+
+	store->run = db_integer(store->db, "SELECT max(id) FROM runs WHERE id < 1 << 62", 0) + 1;
+	insert = prepare(store, "run");
+	put_number(&insert, graph->pid);
+	put_text(&insert, graph->program);
+	put_number(&insert, (uint64_t)saved_at_s);
+	finish_row(&insert);
+	sqlite3_finalize(insert.statement);
+}
+
 static void store_header(struct store *store, const struct heap_analysis *analysis,
 			 const struct snapshot_place *place, size_t graph_bytes)
 {
@@ -318,6 +331,8 @@ int64_t snapshot_store(sqlite3 *db, const struct snapshot *snapshot,
 	if (store.err)
 		return store.err;
 	store.id = db_integer(db, "SELECT max(id) FROM snapshots WHERE id < 1 << 62", 0) + 1;
+	if (!store.run)
+		store_run(&store, &snapshot->analysis.graph, place->saved_at_s);
 	fits = make_room(&store, snapshot->packed.size_bytes);
 	store_header(&store, &snapshot->analysis, place, fits ? snapshot->packed.size_bytes : 0);
 	store_paths(&store, &snapshot->analysis);

@@ -11,7 +11,8 @@ struct snapshot {
 };
 
 struct snapshot_place {
-	int64_t run;
+	int64_t run;	    /* 0: a new one, of a process that was not recorded */
+	int64_t saved_at_s; /* when that one's snapshot was saved, since 1970 */
 	int64_t time_ns;    /* since the run began */
 	const char *reason; /* NULL: the stream's trigger */
 };

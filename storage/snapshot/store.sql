@@ -1,5 +1,12 @@
 -- Writing a snapshot. ?1 is its run and ?2 its id.
 
+-- name: run
+INSERT INTO runs (id, pid, command, runtime, transport, started_at, ended, attached, forked,
+	batch, repeat, max_size_bytes)
+SELECT ?1, ?3, ?4, 'tenure', 'file', strftime('%Y-%m-%dT%H:%M:%fZ', ?5, 'unixepoch'), 'detached',
+	1, 0, ifnull(max(batch), 0) + 1, 1, max(max_size_bytes)
+FROM runs;
+
 -- name: room
 SELECT ifnull((SELECT max_size_bytes / 2 FROM runs WHERE id = ?1), 1 << 62);
 

@@ -88,8 +88,20 @@ static int table_connect(sqlite3 *db, void *shape, int argc, const char *const *
 	return SQLITE_OK;
 }
 
+static void unload_from(struct loaded **link)
+{
+	while (*link) {
+		struct loaded *loaded = *link;
+
+		*link = loaded->next;
+		unpacked_close(&loaded->graph);
+		free(loaded);
+	}
+}
+
 static int table_disconnect(sqlite3_vtab *base)
 {
+	unload_from(&((struct table *)base)->loaded);
 	free(base);
 	return SQLITE_OK;
 }
@@ -143,14 +155,12 @@ static int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **cursor)
 static int cursor_close(sqlite3_vtab_cursor *cursor)
 {
 	struct table *table = (struct table *)cursor->pVtab;
+	struct loaded *last = table->loaded;
 
-	for (table->cursors--; !table->cursors && table->loaded;) {
-		struct loaded *loaded = table->loaded;
-
-		table->loaded = loaded->next;
-		unpacked_close(&loaded->graph);
-		free(loaded);
-	}
+	/* A numbered snapshot never changes, and one who browses it will ask again. */
+	if (!--table->cursors && last)
+		unload_from(last->asked_id && !last->graph.reader.err ? &last->next
+								      : &table->loaded);
 	free(cursor);
 	return SQLITE_OK;
 }

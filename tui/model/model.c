@@ -20,12 +20,14 @@ struct cached {
 	struct result result;
 };
 
-static void drop_cache(struct model *model)
+static void drop_cache(struct model *model, bool lasting_too)
 {
-	while (model->cache) {
-		struct cached *entry = model->cache;
-
-		model->cache = entry->next;
+	for (struct cached **link = &model->cache, *entry; (entry = *link);) {
+		if (!lasting_too && strstr(entry->sql, "-- lasting\n")) {
+			link = &entry->next;
+			continue;
+		}
+		*link = entry->next;
 		result_destroy(&entry->result);
 		sqlite3_free(entry->sql);
 		free(entry);
@@ -39,7 +41,7 @@ void model_init(struct model *model, sqlite3 *db)
 
 void model_destroy(struct model *model)
 {
-	drop_cache(model);
+	drop_cache(model, true);
 	result_destroy(&model->info);
 }
 
@@ -108,7 +110,7 @@ const struct result *model_request(struct model *model, const struct request *re
 	struct cached *entry;
 
 	if (!same_scope(model->cached_scope, model_scope(model)))
-		drop_cache(model);
+		drop_cache(model, false);
 	model->cached_scope = model_scope(model);
 	for (entry = model->cache; sql && entry; entry = entry->next) {
 		if (entry->item == request->item && entry->step == request->step &&
@@ -136,7 +138,7 @@ void model_trim(struct model *model)
 	for (const struct cached *entry = model->cache; entry; entry = entry->next)
 		count++;
 	if (count > MOST_CACHED)
-		drop_cache(model);
+		drop_cache(model, true);
 }
 
 static void read_run(struct model *model)
@@ -173,7 +175,7 @@ void model_update(struct model *model, int64_t now_ns)
 	int64_t version = db_integer(model->db, "PRAGMA data_version", 0);
 
 	if (version != model->data_version || model->err)
-		drop_cache(model);
+		drop_cache(model, model->err);
 	model->data_version = version;
 	model->err = 0;
 	if (model->motion == MOTION_PLAYING)

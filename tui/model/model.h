@@ -57,6 +57,7 @@ bool model_judge(struct model *model);
 /*
  * A statement "-- name: NAME" in a file under tui/model/. It gets the window as :run,
  * :from and :to, and as :slice the start of the first summary slice that this touches.
+ * One whose rows never change starts with the line "-- lasting", and stays cached.
  */
 struct request {
 	const char *name;

@@ -5,6 +5,7 @@
  */
 #include "storage/analysis/findings/check.h"
 #include "storage/slices.h"
+#include "storage/snapshot/blame.h"
 
 #define PARTS 5
 #define LEAST_WATCHED_NS 2e9
@@ -75,7 +76,9 @@ static bool still_grows(const struct check *check, const struct heap_point *last
 	       pace(last, now) >= LEAST_SHARE_OF_PACE * rate;
 }
 
-static void name_culprit(struct check *check, const struct heap_point *first)
+/* `type` gets the first suspect's. */
+static void name_culprit(struct check *check, const struct heap_point *first,
+			 char type[static NAME_BYTES])
 {
 	struct rows rows;
 	double top = NAN;
@@ -89,6 +92,8 @@ static void name_culprit(struct check *check, const struct heap_point *first)
 			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text,
 			  fmt_bytes(row_number(&rows, "kept")),
 			  fmt_bytes(row_number(&rows, "error")));
+		if (isnan(top))
+			snprintf(type, NAME_BYTES, "%s", row_text(&rows, "type") ?: "");
 		top = row_number(&rows, "kept");
 	}
 	rows_end(&rows);
@@ -101,6 +106,7 @@ static void name_culprit(struct check *check, const struct heap_point *first)
 void check_leak(struct check *check)
 {
 	const struct heap_point *first, *last;
+	char type[NAME_BYTES] = "", holder[sizeof(check->finding->culprit)];
 	double rate, left_ns;
 
 	if (isnan(check->overview->last.live_bytes)) {
@@ -136,7 +142,14 @@ void check_leak(struct check *check)
 	if (left_ns >= 0)
 		check_say(check, evidence, " At that pace it reaches the %s limit in about %s.",
 			  fmt_bytes(last->limit_bytes), fmt_ns(left_ns));
-	name_culprit(check, first);
+	name_culprit(check, first, type);
+	if (snapshot_blame(check->reader, type, holder, sizeof(holder))) {
+		check_say(check, culprit, " %s", holder);
+		check_say(check, advice,
+			  "Find the code that should take these objects off that path; `tenure why "
+			  "FILE TYPE` shows the other paths. If it is a cache, give it a bound.");
+		return;
+	}
 	check_say(
 		check, advice,
 		"Find what holds these objects: `tenure snapshot -p PID`, then `tenure why FILE`. "

@@ -213,8 +213,8 @@ int64_t sketch_store(struct sketch *sketch, sqlite3 *db, int64_t time_ns)
 	sketch_analyse(sketch);
 	assert_int_equal(
 		db_exec(db, "INSERT OR IGNORE INTO runs (id, pid) VALUES (1, 42)", &problem), 0);
-	id = snapshot_store(db, &sketch->snapshot, &(struct snapshot_place){ 1, time_ns, NULL },
-			    &problem);
+	id = snapshot_store(db, &sketch->snapshot,
+			    &(struct snapshot_place){ .run = 1, .time_ns = time_ns }, &problem);
 	if (id < 0)
 		fail_msg("%s", problem.text);
 	return id;

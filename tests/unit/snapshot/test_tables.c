@@ -191,7 +191,7 @@ static void full_disk_stores_no_part_of_a_snapshot(void **state)
 	}
 	sketch_analyse(&sketch);
 	answer("PRAGMA max_page_count = 1");
-	assert_true(snapshot_store(db, &sketch.snapshot, &(struct snapshot_place){ 1, 0, NULL },
+	assert_true(snapshot_store(db, &sketch.snapshot, &(struct snapshot_place){ .run = 1 },
 				   &problem) < 0);
 	assert_non_null(strstr(problem.text, "full"));
 	assert_string_equal(
