@@ -23,6 +23,7 @@ struct pidfd_exit_info {
 #define PIDFD_EXIT_BIT 8
 
 #define STAT_PARENT_FIELD 4
+#define STAT_VIRTUAL_SIZE_FIELD 23
 #define STAT_EXIT_CODE_FIELD 52
 
 static uint64_t clock_ns(clockid_t clock)
@@ -127,6 +128,11 @@ long long process_stat_field(pid_t pid, int number)
 	for (int i = 2; field && i < number; i++)
 		field = strchr(field + 1, ' ');
 	return field ? strtoll(field, NULL, 10) : 0;
+}
+
+bool process_is_running(pid_t pid)
+{
+	return process_stat_field(pid, STAT_VIRTUAL_SIZE_FIELD);
 }
 
 /* The first number in a folder for which matches() is true, or 0. */

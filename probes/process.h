@@ -26,6 +26,8 @@ void process_read_command(pid_t pid, char *command, size_t size_bytes);
 char *process_read_item(pid_t pid, const char *name, char separator, const char *prefix);
 /* A numeric field of /proc/PID/stat, counted as in proc(5); 0 if it cannot be read. */
 long long process_stat_field(pid_t pid, int number);
+/* False for a zombie too. */
+bool process_is_running(pid_t pid);
 /* Calls visit() for each process but the caller. */
 void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg);
 /* Likewise for the children of `root`, their children and so on. */

@@ -1,9 +1,7 @@
 #include "probes/dotnet/dotnet.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "probes/dotnet/clr.h"
 #include "probes/dotnet/events.h"
@@ -11,7 +9,6 @@
 #include "probes/foreign/follow.h"
 #include "probes/maps.h"
 
-#define SUSPEND_VARIABLE "DOTNET_DefaultDiagnosticPortSuspend"
 /* The runtime sends what it has every 100 ms, so after this long nothing older is on its way. */
 #define QUIET_NS 200000000
 /*
@@ -201,44 +198,6 @@ err_close_process:
 err_free:
 	free(self);
 	return explain_failure(pid, err, problem);
-}
-
-static bool is_host(const char *program)
-{
-	char config[PATH_MAX + 32];
-
-	snprintf(config, sizeof(config), "%s.runtimeconfig.json", program);
-	return !strcmp(basename(program), "dotnet") || !access(config, F_OK);
-}
-
-bool dotnet_hold(struct launch *launch, const char *program, const struct watch_options *options)
-{
-	static const char *const switches[] = { "DOTNET_EnableDiagnostics",
-						"DOTNET_EnableDiagnostics_IPC",
-						"COMPlus_EnableDiagnostics" };
-
-	if (!is_host(program))
-		return false;
-	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
-		if (strcmp(getenv(switches[i]) ?: "", "0") != 0)
-			continue;
-		watch_notice(options, "cannot watch %s: its diagnostics are off; unset %s",
-			     launch->argv[0], switches[i]);
-		return false;
-	}
-	/* If the user set it, another tool is to release the runtime. */
-	return !getenv(SUSPEND_VARIABLE) && !launch_setenv(launch, SUSPEND_VARIABLE, "1");
-}
-
-void dotnet_release(pid_t pid)
-{
-	struct ipc_port port;
-
-	if (ipc_find(&port, pid))
-		return;
-	/* Its children must not wait for a tool that may be gone by then. */
-	ipc_set_variable(&port, SUSPEND_VARIABLE, "0");
-	ipc_resume(&port);
 }
 
 static bool dotnet_detect(pid_t pid)

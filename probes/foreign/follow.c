@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "probes/dotnet/dotnet.h"
+#include "probes/dotnet/hold.h"
 #include "probes/dotnet/ipc.h"
 #include "probes/foreign/family.h"
 #include "probes/foreign/probed.h"
@@ -25,23 +26,18 @@ static const struct probed_runtime *const probed[] = { &jvm_probed, &python_prob
 struct follower {
 	struct source source; /* its fd is an epoll set: sockets_fd, and those of `sources` */
 	const struct watch_options *options;
+	const char *name; /* the command's, without its folder */
 	char program[PATH_MAX];
 	char command[PROCESS_COMMAND_BYTES];
 	struct family family;
 	int sockets_fd; /* inotify, on the folder where .NET makes its socket */
-	bool holds_dotnet;
+	struct dotnet_hold hold;
 	bool dotnet_starting; /* a socket has just been made */
+	bool found_any;
 	unsigned int notices;
 	struct source *sources[MAX_FOLLOWED];
 	size_t source_count;
 };
-
-static bool is_running(pid_t pid)
-{
-	enum { VIRTUAL_SIZE_FIELD = 23 }; /* 0 in a zombie */
-
-	return process_stat_field(pid, VIRTUAL_SIZE_FIELD);
-}
 
 static void notify(struct follower *self, const struct problem *problem)
 {
@@ -62,17 +58,18 @@ static void adopt(struct follower *self, struct relative *relative, const struct
 		  struct source *source, const struct problem *problem)
 {
 	relative->tried = runtime;
+	self->found_any = true;
 	if (source) {
 		self->sources[self->source_count++] = source;
 		wake_on(self, source->fd);
-	} else if (is_running(relative->pid)) {
+	} else if (process_is_running(relative->pid)) {
 		notify(self, problem); /* a helper that has already ended is not worth a line */
 	}
 }
 
 static bool try_dotnet(struct follower *self, struct relative *relative)
 {
-	bool from_start = self->holds_dotnet || self->dotnet_starting;
+	bool from_start = self->hold.active || self->dotnet_starting;
 	struct source *source = NULL;
 	struct problem problem;
 
@@ -82,8 +79,7 @@ static bool try_dotnet(struct follower *self, struct relative *relative)
 		    MAX_FOLLOWED);
 	if (self->source_count < MAX_FOLLOWED)
 		dotnet_attach(relative->pid, from_start, &source, &problem);
-	if (self->holds_dotnet)
-		dotnet_release(relative->pid);
+	hold_release(&self->hold, relative->pid);
 	adopt(self, relative, &dotnet_runtime, source, &problem);
 	return true;
 }
@@ -166,7 +162,11 @@ static int follower_forked(struct source *source, pid_t pid, struct problem *pro
 {
 	struct follower *self = (struct follower *)source;
 	struct relative *command = family_start(&self->family, pid);
+	int err = hold_forked(&self->hold, pid);
 
+	if (err)
+		return problem_set(problem, err, "cannot start a helper process: %s",
+				   strerror(-err));
 	for (size_t i = 0; i < PROBED_COUNT; i++) {
 		struct source *found = NULL;
 
@@ -177,25 +177,24 @@ static int follower_forked(struct source *source, pid_t pid, struct problem *pro
 	return 0;
 }
 
-/* A runtime that was told to wait would wait for ever once the tool has left. */
-static void release_unseen_dotnet(const struct relative *command)
+/* Version managers put a script named python or java in PATH. */
+static void explain_silence(const struct follower *self)
 {
-	for (int waited_ms = 0; waited_ms < IPC_TIMEOUT_MS; waited_ms += 10) {
-		if (command->tried || !is_running(command->pid))
-			return;
-		if (dotnet_runtime.detect(command->pid))
-			break;
-		usleep(10000);
-	}
-	dotnet_release(command->pid);
+	for (size_t i = 0; i < PROBED_COUNT && !self->found_any && !self->notices; i++)
+		if (probed_is_launcher(probed[i], self->name))
+			watch_notice(
+				self->options,
+				"%s is a wrapper, and what it ran has no USDT probes or ended too soon; "
+				"give the real program's path",
+				self->name);
 }
 
 static void follower_close(struct source *source, struct sink *sink)
 {
 	struct follower *self = (struct follower *)source;
 
-	if (self->holds_dotnet && self->family.count)
-		release_unseen_dotnet(&self->family.members[0]);
+	hold_close(&self->hold);
+	explain_silence(self);
 	while (self->source_count)
 		drop_source(self, self->source_count - 1, sink);
 	if (self->sockets_fd >= 0)
@@ -225,9 +224,10 @@ int follow_prepare(struct launch *launch, const struct watch_options *options,
 	}
 	self->source = (struct source){ follower_forked, follower_drain, follower_close, fd };
 	self->options = options;
+	self->name = basename(launch->argv[0]);
 	join_arguments(launch->argv, self->command, sizeof(self->command));
 	program_behind(launch->path, self->program);
-	self->holds_dotnet = dotnet_hold(launch, self->program, options);
+	hold_prepare(&self->hold, launch, self->program, options);
 
 	/* Without it, .NET is found at the next look like the others. */
 	self->sockets_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);

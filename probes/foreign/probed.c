@@ -119,8 +119,7 @@ err_free:
 	return err;
 }
 
-/* Its name alone, or with a version. */
-static bool is_launcher(const struct probed_runtime *kind, const char *name)
+bool probed_is_launcher(const struct probed_runtime *kind, const char *name)
 {
 	size_t length = strlen(kind->program);
 
@@ -133,8 +132,8 @@ static bool is_runtime_file(const struct mapping *mapping, void *arg)
 	const struct probed_runtime *kind = arg;
 	const char *name = basename(mapping->path);
 
-	return mapping->executable &&
-	       (!strncmp(name, kind->library, strlen(kind->library)) || is_launcher(kind, name));
+	return mapping->executable && (!strncmp(name, kind->library, strlen(kind->library)) ||
+				       probed_is_launcher(kind, name));
 }
 
 bool probed_is_mapped(const struct probed_runtime *kind, pid_t pid)
@@ -213,7 +212,7 @@ int probed_launch(const struct probed_runtime *kind, pid_t pid, const char *prog
 	char path[PATH_MAX];
 	int err;
 
-	if (!is_launcher(kind, basename(program)))
+	if (!probed_is_launcher(kind, basename(program)))
 		return -ENOEXEC;
 	if (!find_probed_file(kind, program, path))
 		return without_probes(kind, program, problem);

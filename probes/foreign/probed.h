@@ -23,6 +23,8 @@ struct probed_runtime {
 extern const struct runtime jvm_runtime, python_runtime;
 extern const struct probed_runtime jvm_probed, python_probed;
 
+/* Whether a file name is the launcher's, alone or with a version. */
+bool probed_is_launcher(const struct probed_runtime *kind, const char *name);
 /* A quick test by file names, which says nothing of probes. */
 bool probed_is_mapped(const struct probed_runtime *kind, pid_t pid);
 bool probed_detect(const struct probed_runtime *kind, pid_t pid);

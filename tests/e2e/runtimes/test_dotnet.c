@@ -201,6 +201,22 @@ static void program_outlives_a_killed_recorder(void **state)
 	assert_int_equal(child_finish(&program).status, 0);
 }
 
+static void runtime_held_at_start_up_outlives_a_killed_recorder(void **state)
+{
+	const char *command = dotnet_command("Troubled");
+	struct child recorder;
+
+	(void)state;
+	/* A shell that passes for an application's host, and starts the runtime when told. */
+	run_ok("cp /bin/sh host && touch host.runtimeconfig.json out");
+	recorder = start(RECORD " -- ./host -c \"echo started; read go; exec %s churn 1 >out\"",
+			 command);
+	child_await(&recorder, "started");
+	kill(recorder.pid, SIGKILL);
+	child_finish(&recorder);
+	await(strstr(file_text("out"), "done"));
+}
+
 static void diagnostics_turned_off_are_named_as_the_cause(void **state)
 {
 	const char *command = text_of("%s churn 1", dotnet_command("Troubled"));
@@ -270,6 +286,7 @@ int main(void)
 		e2e_test(stuck_finalizer_is_named_and_a_kill_is_recorded),
 		e2e_test(events_dropped_behind_a_stopped_recorder_are_counted),
 		e2e_test(program_outlives_a_killed_recorder),
+		e2e_test(runtime_held_at_start_up_outlives_a_killed_recorder),
 		e2e_test(diagnostics_turned_off_are_named_as_the_cause),
 		e2e_test(socket_of_another_process_is_not_spoken_to),
 		e2e_test(imported_trace_holds_the_programs_own_figures),

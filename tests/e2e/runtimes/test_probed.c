@@ -154,6 +154,8 @@ static void build_without_probes_is_named_as_the_cause(void **state)
 	assert_refused(run(RECORD " -p %d", program.pid), "CPython built without USDT probes");
 	assert_contains(run(RECORD " -- bin/python3 -c pass").err,
 			"CPython built without USDT probes");
+	run_ok("printf '#!/bin/sh\\nexec bin/python3 -c pass' >python3 && chmod +x python3");
+	assert_contains(run(RECORD " -- ./python3").err, "USDT probes");
 }
 
 static void lack_of_privilege_is_named_as_the_cause(void **state)
