@@ -57,12 +57,12 @@ int column_unpack(const uint8_t *data, size_t size_bytes, uint64_t *values, size
 	return data == end ? 0 : -EBADMSG;
 }
 
-static int add_chunks(struct packer *packer, enum column first, enum column last, uint32_t number,
-		      size_t rows)
+static int add_chunks(struct packer *packer, enum graph_column first, enum graph_column last,
+		      uint32_t number, size_t rows)
 {
 	struct packed_graph *packed = packer->packed;
 
-	for (enum column column = first; column <= last; column++) {
+	for (enum graph_column column = first; column <= last; column++) {
 		size_t size_bytes = pack(packer->values[column], rows, packer->data);
 		struct packed_chunk *chunks =
 			heap_array_grow(packed->chunks, packed->count, sizeof(*chunks));

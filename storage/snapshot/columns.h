@@ -13,7 +13,7 @@
 
 #define COLUMN_CHUNK_ROWS 16384
 
-enum column {
+enum graph_column {
 	/* A row for each object */
 	COLUMN_TYPE,
 	COLUMN_SIZE,
@@ -34,7 +34,7 @@ extern const char *const column_names[COLUMNS];
 
 struct packed_graph {
 	struct packed_chunk {
-		enum column column;
+		enum graph_column column;
 		uint32_t number, size_bytes;
 		uint8_t *data;
 	} * chunks;

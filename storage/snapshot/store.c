@@ -278,7 +278,8 @@ static void store_retainers(struct store *store, const struct heap_analysis *ana
 	sqlite3_finalize(insert.statement);
 }
 
-static void store_name(struct insert *insert, enum column column, uint32_t id, const char *name)
+static void store_name(struct insert *insert, enum graph_column column, uint32_t id,
+		       const char *name)
 {
 	put_text(insert, column_names[column]);
 	put_number(insert, id);

@@ -11,7 +11,7 @@ struct table_shape {
 	const char *declaration;
 	struct {
 		enum view view;
-		enum column column;
+		enum graph_column column;
 	} columns[10];
 };
 
@@ -195,7 +195,7 @@ static struct unpacked_graph *load(struct table *table, int64_t id)
 }
 
 /* SQLite tests the constraint again, so a key that is no whole number finds nothing. */
-static void seek(struct cursor *cursor, enum view view, enum column column, int64_t node)
+static void seek(struct cursor *cursor, enum view view, enum graph_column column, int64_t node)
 {
 	struct unpacked_graph *graph = cursor->graph;
 
@@ -255,7 +255,7 @@ static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 }
 
 static void give_value(sqlite3_context *context, struct unpacked_graph *graph, enum view view,
-		       enum column column, uint64_t value)
+		       enum graph_column column, uint64_t value)
 {
 	if (view == AS_NAME)
 		sqlite3_result_text(context, unpacked_name(graph, column, value), -1,
@@ -271,7 +271,7 @@ static void give_value(sqlite3_context *context, struct unpacked_graph *graph, e
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index)
 {
 	const struct table_shape *shape = ((struct table *)base->pVtab)->shape;
-	enum column column = shape->columns[index].column;
+	enum graph_column column = shape->columns[index].column;
 	enum view view = shape->columns[index].view;
 	struct cursor *cursor = (struct cursor *)base;
 

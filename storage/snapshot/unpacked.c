@@ -73,7 +73,8 @@ void unpacked_close(struct unpacked_graph *graph)
 	}
 }
 
-static struct rows query_column(struct unpacked_graph *graph, const char *query, enum column column)
+static struct rows query_column(struct unpacked_graph *graph, const char *query,
+				enum graph_column column)
 {
 	struct rows rows = snapshot_query(&graph->reader, query, graph->id);
 
@@ -81,7 +82,7 @@ static struct rows query_column(struct unpacked_graph *graph, const char *query,
 	return rows;
 }
 
-static uint64_t *load_chunk(struct unpacked_graph *graph, enum column column, uint32_t chunk)
+static uint64_t *load_chunk(struct unpacked_graph *graph, enum graph_column column, uint32_t chunk)
 {
 	size_t left = graph->columns[column].rows - (size_t)chunk * COLUMN_CHUNK_ROWS;
 	size_t count = left < COLUMN_CHUNK_ROWS ? left : COLUMN_CHUNK_ROWS;
@@ -103,7 +104,7 @@ static uint64_t *load_chunk(struct unpacked_graph *graph, enum column column, ui
 	return damaged(graph);
 }
 
-const uint64_t *unpacked_value(struct unpacked_graph *graph, enum column column, uint32_t row)
+const uint64_t *unpacked_value(struct unpacked_graph *graph, enum graph_column column, uint32_t row)
 {
 	uint64_t **chunk = &graph->columns[column].chunks[row / COLUMN_CHUNK_ROWS];
 
@@ -113,7 +114,7 @@ const uint64_t *unpacked_value(struct unpacked_graph *graph, enum column column,
 }
 
 /* The rows come largest id first. */
-static void load_names(struct unpacked_graph *graph, enum column which)
+static void load_names(struct unpacked_graph *graph, enum graph_column which)
 {
 	struct unpacked_column *column = &graph->columns[which];
 	struct rows rows = query_column(graph, "names", which);
@@ -133,7 +134,7 @@ static void load_names(struct unpacked_graph *graph, enum column which)
 		damaged(graph);
 }
 
-const char *unpacked_name(struct unpacked_graph *graph, enum column column, uint64_t value)
+const char *unpacked_name(struct unpacked_graph *graph, enum graph_column column, uint64_t value)
 {
 	if (!graph->columns[column].names)
 		load_names(graph, column);
@@ -142,7 +143,7 @@ const char *unpacked_name(struct unpacked_graph *graph, enum column column, uint
 }
 
 /* A counting sort of the rows. Reading them comes first, so a false count allocates nothing. */
-static void index_column(struct unpacked_graph *graph, enum column which)
+static void index_column(struct unpacked_graph *graph, enum graph_column which)
 {
 	struct unpacked_column *column = &graph->columns[which];
 
@@ -173,8 +174,8 @@ static void index_column(struct unpacked_graph *graph, enum column which)
 	}
 }
 
-const uint32_t *unpacked_rows_with(struct unpacked_graph *graph, enum column column, uint32_t node,
-				   uint32_t *count)
+const uint32_t *unpacked_rows_with(struct unpacked_graph *graph, enum graph_column column,
+				   uint32_t node, uint32_t *count)
 {
 	const struct unpacked_column *indexed = &graph->columns[column];
 

@@ -29,11 +29,12 @@ struct unpacked_graph {
 int unpacked_open(struct unpacked_graph *graph, sqlite3 *db, int64_t id);
 void unpacked_close(struct unpacked_graph *graph);
 
-const uint64_t *unpacked_value(struct unpacked_graph *graph, enum column column, uint32_t row);
+const uint64_t *unpacked_value(struct unpacked_graph *graph, enum graph_column column,
+			       uint32_t row);
 /* NULL also for a value that has no name. */
-const char *unpacked_name(struct unpacked_graph *graph, enum column column, uint64_t value);
+const char *unpacked_name(struct unpacked_graph *graph, enum graph_column column, uint64_t value);
 /* The rows in which a column of nodes holds `node`. The first call indexes the column. */
-const uint32_t *unpacked_rows_with(struct unpacked_graph *graph, enum column column, uint32_t node,
-				   uint32_t *count);
+const uint32_t *unpacked_rows_with(struct unpacked_graph *graph, enum graph_column column,
+				   uint32_t node, uint32_t *count);
 
 #endif
