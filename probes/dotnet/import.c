@@ -5,10 +5,12 @@
 
 #include "probes/dotnet/clr.h"
 #include "probes/dotnet/events.h"
+#include "probes/dotnet/scout.h"
 
 struct import {
 	const char *name;
 	struct sink *sink;
+	struct scout scout;
 	struct nettrace *trace;
 	struct id_map pids; /* value[0] is the index in `runs` */
 	struct clr *runs[IMPORT_MAX_PROCESSES];
@@ -35,6 +37,7 @@ static struct clr *begin_run(struct import *import, uint32_t pid)
 		.transport = "file",
 		.start_ns = trace->start_ns & INT64_MAX,
 		.started_at_ns = trace->start_utc_ns,
+		.from_start = import->scout.from_start && import->scout.pid == pid,
 	};
 	struct clr *clr = import->run_count < IMPORT_MAX_PROCESSES ? malloc(sizeof(*clr)) : NULL;
 	struct id_entry *entry = clr ? id_map_get(&import->pids, pid) : NULL;
@@ -100,14 +103,19 @@ struct import *import_new(const char *name, struct sink *sink)
 	import->sink = sink;
 	import->trace =
 		nettrace_new(&(struct nettrace_handler){ clr_wants, on_event, on_lost, import });
-	if (import->trace)
-		return import;
-	free(import);
-	return NULL;
+	if (!import->trace) {
+		free(import);
+		return NULL;
+	}
+	scout_start(&import->scout);
+	return import;
 }
 
 bool import_feed(struct import *import, const void *bytes, size_t size_bytes)
 {
+	if (scout_feed(&import->scout, bytes, size_bytes))
+		return true;
+	scout_finish(&import->scout, import->trace);
 	return !nettrace_feed(import->trace, bytes, size_bytes) && !import->crowded;
 }
 
@@ -133,9 +141,11 @@ static void describe_outcome(const struct import *import, struct problem *proble
 
 int import_finish(struct import *import, struct import_summary *summary, struct problem *problem)
 {
-	struct run_end end = { .time_ns = nettrace_latest_ns(import->trace) };
+	struct run_end end = { 0 };
 
+	scout_finish(&import->scout, import->trace);
 	nettrace_flush(import->trace);
+	end.time_ns = nettrace_latest_ns(import->trace);
 	*summary = (struct import_summary){
 		.runs = import->run_count,
 		.lost = import->lost,

@@ -111,6 +111,7 @@ static void retire(struct jvm *jvm, struct jvm_collection *gc, struct ledger *le
 			total_add(&heap->allocated_bytes, excess(gc->before_bytes[i], last_bytes));
 		*sizes[i] = gc->after_bytes[i];
 	}
+	ledger->allocation_lags = true;
 	heap->committed_bytes = gc->committed_bytes;
 	ledger_close(ledger, &gc->record, time_ns);
 	gc->open = false;

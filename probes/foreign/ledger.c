@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Collections may come thousands a second, and a program just started has no size yet. */
+#define RSS_GAP_NS 20000000
+
 static uint64_t advance_to(struct ledger *ledger, uint64_t time_ns)
 {
 	if (time_ns > ledger->latest_ns && time_ns <= INT64_MAX)
@@ -16,6 +19,7 @@ void ledger_begin(struct ledger *ledger, struct sink *sink, const struct run_inf
 
 	*ledger = (struct ledger){ .sink = sink, .process = process, .latest_ns = info->start_ns };
 	ledger->from_start = info->from_start;
+	ledger->rss_due_ns = info->from_start ? info->start_ns + RSS_GAP_NS : 0;
 	memset(heap, 0xff, sizeof(*heap));
 	heap->gen0_collections = heap->gen1_collections = heap->gen2_collections = 0;
 	heap->pause_ns = 0;
@@ -41,9 +45,10 @@ static void emit_heap(struct ledger *ledger, uint64_t time_ns, uint64_t seq)
 {
 	struct record record;
 
-	/* Collections may come thousands a second, so only the timer asks the kernel. */
-	if (ledger->process && !seq)
+	if (ledger->process && time_ns >= ledger->rss_due_ns) {
 		ledger->heap.rss_bytes = process_rss_bytes(ledger->process);
+		ledger->rss_due_ns = time_ns + RSS_GAP_NS;
+	}
 	record_init(&record, EV_heap, time_ns);
 	record.heap = ledger->heap;
 	record.heap.seq = seq;
@@ -120,6 +125,8 @@ void ledger_end(struct ledger *ledger, const struct run_end *end)
 	struct run_end last = *end;
 
 	last.time_ns = advance_to(ledger, end->time_ns);
+	if (ledger->allocation_lags)
+		ledger->heap.allocated_bytes = EV_UNKNOWN;
 	emit_heap(ledger, last.time_ns, 0);
 	ledger->sink->end(ledger->sink, ledger->run, &last);
 }

@@ -15,8 +15,9 @@ struct ledger {
 	const struct process *process; /* NULL for a file */
 	struct ev_heap heap;	       /* the source keeps the sizes current */
 	bool from_start;
-	uint64_t last_seq; /* of the last collection to start */
-	uint64_t latest_ns, timer_ns;
+	bool allocation_lags; /* it is counted only at collections, so the run's total is unknown */
+	uint64_t last_seq;    /* of the last collection to start */
+	uint64_t latest_ns, timer_ns, rss_due_ns;
 };
 
 /* Adds to a total that is unknown until its first amount. */

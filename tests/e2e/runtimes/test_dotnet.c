@@ -253,6 +253,9 @@ static void imported_trace_holds_the_programs_own_figures(void **state)
 			"SELECT ended NOT NULL AND abs(unixepoch() - unixepoch(started_at)) < 600 FROM runs"),
 		1);
 
+	assert_int_equal(query_int(HISTORY, "SELECT attached FROM runs"), 0);
+	assert_contains(run_ok(TENURE " check " HISTORY " --baseline " HISTORY), "exact");
+
 	/* The events come in blocks of 100 KB, and the runtime's rundown follows them. */
 	cut = run("head -c -1000 app.nettrace | " TENURE " import - -o " HISTORY);
 	assert_int_equal(cut.status, 0);

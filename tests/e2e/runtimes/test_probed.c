@@ -36,6 +36,9 @@ static void stop_the_world_jvm_collectors_match_their_beans(void **state)
 				HISTORY,
 				"SELECT generation || reason FROM collections ORDER BY seq DESC"),
 			"2induced");
+		/* What followed the last collection is unknown, so no verdict may rest on the
+		 * total. */
+		run_ok(TENURE " check " HISTORY " --baseline " HISTORY " | grep '^allocated *n/a'");
 		/* 100,000 arrays of 1,016 bytes, and the runtime's own start. */
 		assert_in_range(query_int(HISTORY, "SELECT max(allocated_bytes) FROM heap"),
 				95000000, 115000000);
