@@ -70,6 +70,11 @@ sqlite3_int64 db_integer(sqlite3 *db, const char *sql, sqlite3_int64 fallback)
 	return fallback;
 }
 
+bool db_in_wal_mode(sqlite3 *db)
+{
+	return db_integer(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", 0);
+}
+
 /* What every connection needs. A history may come from anywhere, so its schema is not trusted. */
 static int configure(sqlite3 *db, struct problem *problem)
 {

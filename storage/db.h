@@ -6,6 +6,7 @@
 #define STORAGE_DB_H
 
 #include <sqlite3.h>
+#include <stdbool.h>
 
 #include "gc/trace/problem.h"
 
@@ -32,5 +33,8 @@ int db_exec(sqlite3 *db, const char *sql, struct problem *problem);
 
 /* The first column of the first row; `fallback` for no row, NULL or a failure. */
 sqlite3_int64 db_integer(sqlite3 *db, const char *sql, sqlite3_int64 fallback);
+
+/* As a history is while it is recorded, and after its recorder was killed. */
+bool db_in_wal_mode(sqlite3 *db);
 
 #endif

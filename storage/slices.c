@@ -20,19 +20,19 @@ int64_t slice_of(struct slicing slicing, int64_t time_ns)
 	return time_ns / span * span;
 }
 
-static int dropped_bits(int64_t pause_ns)
+int pause_bucket(int64_t pause_ns)
 {
-	int bits = 64 - __builtin_clzll((uint64_t)pause_ns | 1);
+	int dropped_bits = 64 - __builtin_clzll((uint64_t)pause_ns | 1) - PAUSE_BITS;
 
-	return bits > PAUSE_BITS ? bits - PAUSE_BITS : 0;
+	if (pause_ns < 0 || dropped_bits < 0)
+		return pause_ns < 0 ? 0 : (int)pause_ns;
+	return dropped_bits * PAUSE_BUCKETS_AN_OCTAVE + (int)(pause_ns >> dropped_bits);
 }
 
-int64_t pause_bucket_low(int64_t pause_ns)
+double pause_bucket_start(int bucket)
 {
-	return pause_ns & (int64_t)(UINT64_MAX << dropped_bits(pause_ns));
-}
-
-double pause_bucket_high(int64_t pause_ns)
-{
-	return (double)pause_bucket_low(pause_ns) + ldexp(1, dropped_bits(pause_ns));
+	if (bucket < PAUSE_BUCKETS_AN_OCTAVE)
+		return bucket;
+	return ldexp(PAUSE_BUCKETS_AN_OCTAVE + bucket % PAUSE_BUCKETS_AN_OCTAVE,
+		     bucket / PAUSE_BUCKETS_AN_OCTAVE - 1);
 }

@@ -16,8 +16,11 @@ struct slicing {
 /* The start of the slice that holds a time. */
 int64_t slice_of(struct slicing slicing, int64_t time_ns);
 
-/* The bounds of a pause's bucket: low <= pause < high <= low * 17/16 + 1. */
-int64_t pause_bucket_low(int64_t pause_ns);
-double pause_bucket_high(int64_t pause_ns);
+#define PAUSE_BUCKETS_AN_OCTAVE 16
+#define PAUSE_BUCKETS (60 * PAUSE_BUCKETS_AN_OCTAVE)
+
+/* Buckets count from 0. Each ends where the next starts, at most a sixteenth further on. */
+int pause_bucket(int64_t pause_ns);
+double pause_bucket_start(int bucket);
 
 #endif

@@ -162,6 +162,14 @@ void text_put_csv(FILE *out, const char *text)
 		fputc('"', out);
 }
 
+void text_put_json(FILE *out, const char *text)
+{
+	json_t *json = text_json(text);
+
+	json_dumpf(json, out, JSON_ENCODE_ANY);
+	json_decref(json);
+}
+
 json_t *text_json(const char *text)
 {
 	char *clean = text ? text_clean(text, strlen(text)) : NULL;

@@ -29,6 +29,8 @@ void text_put_padded(FILE *out, const char *text, int columns);
 void text_put_html(FILE *out, const char *text);
 /* One CSV field, which no spreadsheet takes for a formula. */
 void text_put_csv(FILE *out, const char *text);
+/* A JSON string, with its quotes. */
+void text_put_json(FILE *out, const char *text);
 
 /* The cleaned text as a JSON string; JSON null for NULL. */
 json_t *text_json(const char *text);

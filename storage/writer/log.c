@@ -22,11 +22,6 @@ static int on_commit(void *arg, sqlite3 *db, const char *schema, int frames)
 	return SQLITE_OK;
 }
 
-static bool in_wal_mode(struct writer *w)
-{
-	return db_integer(w->db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", 0);
-}
-
 /*
  * Going in and out of WAL mode rewrites one page. It does so without a journal file,
  * which after a kill no read-only connection could roll back.
@@ -38,7 +33,7 @@ int log_start(struct writer *w)
 
 	w->page_bytes = db_integer(w->db, "PRAGMA page_size", 4096);
 	w->log_limit_bytes = w->max_bytes / 3 < MAX_LOG_BYTES ? w->max_bytes / 3 : MAX_LOG_BYTES;
-	if (!in_wal_mode(w))
+	if (!db_in_wal_mode(w->db))
 		err = db_exec(w->db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL",
 			      &w->problem);
 	if (err)

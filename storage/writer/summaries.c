@@ -114,7 +114,9 @@ static void summarize_collection(struct writer *w, struct run *run, const struct
 		   cell_integer(or_zero(c->untraced) != 0));
 	if (known(c->pause_ns))
 		writer_add(w, TABLE_PAUSE_COUNTS, id, slice, generation,
-			   cell_integer(pause_bucket_low((int64_t)c->pause_ns)), cell_integer(1));
+			   cell_integer(
+				   (int64_t)pause_bucket_start(pause_bucket((int64_t)c->pause_ns))),
+			   cell_integer(1));
 }
 
 struct sample {

@@ -1,0 +1,11 @@
+/* A line of progress for long jobs. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+/*
+ * Shows `share`, from 0 to 1, once the job has taken a second, and only on a terminal.
+ * A share of 1 takes the line away. Call it as often as is convenient.
+ */
+void cli_progress(const char *job, double share);
+
+#endif

@@ -1,0 +1,110 @@
+#include "cli/reading.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/progress.h"
+#include "storage/private_file.h"
+
+static struct moment moment_option(const char *option)
+{
+	struct moment moment;
+
+	if (moment_parse(optarg, &moment))
+		exit(cli_error("%s takes a time such as 90s, -5m or '2027-01-02 03:15', not '%s'",
+			       option, optarg));
+	return moment;
+}
+
+void reading_option(struct reading *reading, int option)
+{
+	struct selection *selection = &reading->selection;
+
+	if (option == OPTION_FORMAT)
+		reading->format = cli_choice("--format", optarg, reading->formats);
+	else if (option == 'o')
+		reading->output_path = strcmp(optarg, "-") ? optarg : NULL;
+	else if (option == OPTION_FROM)
+		selection->from = moment_option("--from");
+	else if (option == OPTION_TO)
+		selection->to = moment_option("--to");
+	else if (!strcasecmp(optarg, "all"))
+		selection->run = RUN_ALL;
+	else
+		selection->run = (int64_t)cli_number("--run", optarg, 1, INT32_MAX);
+	if (selection->from.kind && selection->from.kind == selection->to.kind &&
+	    (selection->from.kind == MOMENT_BEFORE_END ? selection->from.ns <= selection->to.ns
+						       : selection->from.ns >= selection->to.ns))
+		exit(cli_error("--from must come before --to"));
+}
+
+int reading_open(struct reading *r, const char *path)
+{
+	int count;
+
+	/* A date says by itself which runs are meant. */
+	if (r->selection.run == RUN_LATEST_RECORDING &&
+	    (r->selection.from.kind == MOMENT_DATE || r->selection.to.kind == MOMENT_DATE))
+		r->selection.run = RUN_ALL;
+	/* One transaction, so that the figures agree while a recorder writes. */
+	count = history_open(path, &r->db, &r->problem) ?: db_exec(r->db, "BEGIN", &r->problem);
+	if (!count)
+		count = selection_scopes(r->db, &r->selection, &r->scopes, &r->problem);
+	if (!count)
+		return problem_set(&r->problem, -ENOENT, "%s holds no run%s", path,
+				   r->selection.from.kind || r->selection.to.kind
+					   ? " in that range of time"
+					   : "");
+	r->scope_count = count < 0 ? 0 : count;
+	return count < 0 ? count : 0;
+}
+
+void reading_note_other_runs(const struct reading *r)
+{
+	long long runs = db_integer(r->db, "SELECT count(*) FROM runs", 0);
+
+	if (r->selection.run == RUN_LATEST_RECORDING && runs > (long long)r->scope_count)
+		cli_note("this covers %zu of the history's %lld runs; --run chooses others",
+			 r->scope_count, runs);
+}
+
+static bool is_history(const char *path)
+{
+	struct problem ignored;
+	sqlite3 *db;
+
+	return !history_open(path, &db, &ignored) && !sqlite3_close(db);
+}
+
+int reading_open_output(struct reading *r)
+{
+	bool created;
+	int fd;
+
+	r->out = stdout;
+	if (!r->output_path)
+		return 0;
+	if (is_history(r->output_path))
+		return problem_set(&r->problem, -EEXIST,
+				   "%s is a history: choose another file for the output",
+				   r->output_path);
+	fd = private_file_open(r->output_path, O_WRONLY | O_TRUNC, &created);
+	r->out = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!r->out)
+		return problem_set(&r->problem, -EIO, "cannot write %s: %s", r->output_path,
+				   strerror(fd < 0 ? -fd : errno));
+	return 0;
+}
+
+int reading_finish(struct reading *r, int err)
+{
+	if (r->out && r->out != stdout && (ferror(r->out) | fclose(r->out)) && !err)
+		err = problem_set(&r->problem, -EIO, "cannot write %s: %s", r->output_path,
+				  strerror(errno));
+	cli_progress("", 1);
+	free(r->scopes);
+	sqlite3_close(r->db);
+	return err ? cli_error("%s", r->problem.text) : 0;
+}

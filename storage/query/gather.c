@@ -1,0 +1,134 @@
+/*
+ * Several histories as one. SQLite attaches only ten files, so the tables that a
+ * query reads are copied into a temporary history, with the runs numbered on.
+ */
+#include <string.h>
+
+#include "storage/query/query.h"
+
+#define SOURCES_SQL \
+	"CREATE TEMP TABLE sources (run_id INTEGER PRIMARY KEY, file TEXT, file_run_id INTEGER);"
+
+/* What is added to each file's numbers. */
+struct offsets {
+	int64_t run, batch;
+};
+
+int query_note_sources(sqlite3 *db, const char *path, struct problem *problem)
+{
+	char *sql = sqlite3_mprintf(SOURCES_SQL "INSERT INTO sources SELECT id, %Q, id FROM runs",
+				    path);
+	int err = db_exec(db, sql, problem);
+
+	sqlite3_free(sql);
+	return err;
+}
+
+/* The program opens each table or index by its root page; a virtual table might read any. */
+static void find_needed_tables(struct reader *target, sqlite3_stmt *statement)
+{
+	char *explain = sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement));
+	struct rows steps;
+
+	target->err = db_exec(target->db,
+			      "CREATE TEMP TABLE needed (name PRIMARY KEY);"
+			      "INSERT INTO needed VALUES ('runs')",
+			      target->problem);
+	steps = reader_query(target,
+			     sqlite3_stmt_isexplain(statement) ? "SELECT 1 WHERE 0" : explain);
+	while (rows_next(&steps)) {
+		const char *opcode = row_text(&steps, "opcode") ?: "";
+		bool any = !strcmp(opcode, "VOpen");
+		struct rows insert;
+
+		if (!any && strcmp(opcode, "OpenRead") != 0 && strcmp(opcode, "ReopenIdx") != 0)
+			continue;
+		insert = reader_query(
+			target,
+			"INSERT OR IGNORE INTO needed SELECT tbl_name FROM main.sqlite_schema"
+			" WHERE rootpage AND (rootpage = :page OR :any)");
+		rows_bind(&insert, ":page", row_integer(&steps, "p2"));
+		rows_bind(&insert, ":any", any);
+		rows_next(&insert);
+	}
+	sqlite3_free(explain);
+}
+
+static int64_t offset_of(const char *table, const char *column, struct offsets offsets)
+{
+	if (!strcmp(table, "runs") && !strcmp(column, "batch"))
+		return offsets.batch;
+	return strcmp(column, strcmp(table, "runs") ? "run_id" : "id") ? 0 : offsets.run;
+}
+
+static void copy_table(struct reader *source, struct reader *target, const char *table,
+		       struct offsets offsets)
+{
+	char *sql = sqlite3_mprintf("SELECT * FROM \"%w\"", table);
+	struct rows rows = reader_query(source, sql), insert;
+	int columns = sqlite3_column_count(rows.statement);
+	sqlite3_str *text = sqlite3_str_new(NULL);
+
+	sqlite3_free(sql);
+	sqlite3_str_appendf(text, "INSERT INTO \"%w\" VALUES (", table);
+	for (int i = 0; i < columns; i++) {
+		int64_t offset =
+			offset_of(table, sqlite3_column_name(rows.statement, i) ?: "", offsets);
+
+		sqlite3_str_appendf(text, offset ? "%s? + %lld" : "%s?", i ? ", " : "",
+				    (long long)offset);
+	}
+	sqlite3_str_appendall(text, ")");
+	sql = sqlite3_str_finish(text);
+	target->err = target->err ?: source->err;
+	insert = reader_query(target, sql);
+	while (!target->err && rows_next(&rows)) {
+		for (int i = 0; i < columns; i++)
+			sqlite3_bind_value(insert.statement, i + 1,
+					   sqlite3_column_value(rows.statement, i));
+		if (sqlite3_step(insert.statement) != SQLITE_DONE)
+			target->err = db_problem(target->db, target->problem);
+		sqlite3_reset(insert.statement);
+	}
+	target->err = target->err ?: source->err;
+	rows_end(&insert);
+	rows_end(&rows);
+	sqlite3_free(sql);
+}
+
+static void copy_file(const struct query *query, const char *path, struct reader *target)
+{
+	struct offsets offsets = { db_integer(target->db, "SELECT max(id) FROM runs", 0),
+				   db_integer(target->db, "SELECT max(batch) FROM runs", 0) };
+	struct reader source = { .problem = target->problem };
+	struct rows rows;
+
+	target->err = history_open(path, &source.db, target->problem) ?:
+			      db_exec(source.db, "BEGIN", target->problem) ?:
+			      query_narrow(source.db, &query->selection, target->problem);
+	rows = reader_query(target, "SELECT name FROM needed");
+	while (rows_next(&rows))
+		copy_table(&source, target, row_text(&rows, "name"), offsets);
+	sqlite3_close(source.db);
+
+	rows = reader_query(
+		target,
+		"INSERT INTO sources SELECT id, :file, id - :offset FROM runs WHERE id > :offset");
+	rows_bind_text(&rows, ":file", path);
+	rows_bind(&rows, ":offset", offsets.run);
+	rows_next(&rows);
+}
+
+int query_gather(const struct query *query, sqlite3_stmt *statement, struct problem *problem)
+{
+	struct reader target = { .db = sqlite3_db_handle(statement), .problem = problem };
+
+	find_needed_tables(&target, statement);
+	target.err = target.err ?: db_exec(target.db, "BEGIN", problem);
+	for (size_t i = 0; i < query->path_count && !target.err; i++) {
+		copy_file(query, query->paths[i], &target);
+		if (query->progress)
+			query->progress(i + 1, query->path_count);
+	}
+	return target.err ?: db_exec(target.db, "COMMIT", problem);
+}
