@@ -65,9 +65,9 @@ static void heap_insert(struct order *order, struct order_run *run)
 
 static void run_free(struct order *order, struct order_run *run)
 {
+	order->held_bytes -= sizeof(*run) + run->capacity;
 	if (order->open == run)
 		order->open = NULL;
-	order->held_bytes -= sizeof(*run) + run->capacity;
 	free(run->bytes);
 	free(run);
 }
@@ -78,7 +78,7 @@ static int run_append(struct order *order, struct order_run *run,
 	size_t size = held_size(event);
 	struct held_event *held;
 
-	if (run->used + size > run->capacity) {
+	if (!run->bytes || run->used + size > run->capacity) {
 		size_t capacity = 2 * run->capacity + size;
 		uint8_t *bytes = realloc(run->bytes, capacity);
 
