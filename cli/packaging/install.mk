@@ -58,6 +58,7 @@ install-tool: absolute-prefix $(BUILD)/tenure $(BUILD)/man/tenure.1
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/man/man3' $(BUILD)/man/*.3
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/tenure' storage/export/prometheus-alerts.yml
 	install -Dm644 cli/packaging/tenure.bash '$(DESTDIR)$(COMPLETION)'
+	install -Dm644 -t '$(DESTDIR)$(DATADIR)/tenure' storage/export/prometheus-alerts.yml
 	@$(foreach file,$(DOCUMENTS),install -Dm644 $(file) '$(DESTDIR)$(DOCDIR)/$(file)' &&) true
 
 uninstall: absolute-prefix
@@ -65,4 +66,4 @@ uninstall: absolute-prefix
 	rm -f $(foreach name,libtenure.a libtenure.so $(SONAME) $(SHARED_NAME) \
 		$(addprefix pkgconfig/,$(PC_NAMES)),'$(DESTDIR)$(LIBDIR)/$(name)')
 	rm -f $(foreach page,man1/tenure.1 man1/tenure-*.1 man3/tenure.3,'$(DESTDIR)$(DATADIR)/man/'$(page))
-	rm -rf '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(DATADIR)/tenure'
+	rm -rf '$(DESTDIR)$(DOCDIR)' '$(DESTDIR)$(DATADIR)/tenure' '$(DESTDIR)$(DATADIR)/tenure'

@@ -1,21 +1,18 @@
-# Bash completion for tenure. Subcommands, options and their values come from --help.
+# Bash completion for tenure. Everything that it offers comes from the tool itself.
 
-# The words of a description such as "text, json or html (default)", if it is only a list.
-_tenure_choices() {
-	local list
-	list=$(sed -E 's/ *\([^)]*\)//g; s/[;:].*//; s/,? or |, |\|/,/g' <<<"$1")
-	[[ $list == *,* && $list != *' '* ]] && echo "${list//,/ }"
+# Offers those of the words on standard input that fit.
+_tenure_offer() {
+	mapfile -t COMPREPLY < <(compgen -W "$(cat)" -- "$cur")
 }
 
 _tenure() {
-	local cur prev words cword help line i
+	local cur prev words cword help value i
 	_init_completion -n = || return
-	local tenure=${words[0]}
+	local tenure=${words[0]} command=${words[1]}
 	__expand_tilde_by_ref tenure
 
-	if ((cword == 1)) || [[ ${words[1]} == help ]]; then
-		help=$("$tenure" --help 2>/dev/null | sed -nE 's/^  ([a-z]+) .*/\1/p')
-		mapfile -t COMPREPLY < <(compgen -W "$help --help --version" -- "$cur")
+	if ((cword == 1)) || [[ $command == help ]]; then
+		_tenure_offer < <("$tenure" --help | sed -nE 's/^  ([a-z]+) .*/\1/p'; echo --help --version)
 		return
 	fi
 	for ((i = 2; i < COMP_CWORD; i++)); do
@@ -26,18 +23,23 @@ _tenure() {
 	done
 
 	_split_longopt
-	help=$("$tenure" help "${words[1]}" 2>/dev/null)
-	# The line of the option before the cursor, if that takes a value, from the value's name on.
+	help=$("$tenure" help "$command" 2>/dev/null)
+	# The name that the help gives to the value of the option before the cursor, if it has one.
 	[[ $prev =~ ^-[-a-zA-Z]+$ ]] &&
-		line=$(sed -nE "s/^ +(-., )?$prev(, --[-a-z]+)? ([^ ].*)/\3/p" <<<"$help")
-	if [[ $line == PID* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W "$("$tenure" ps 2>/dev/null | awk '$1 + 0 { print $1 }')" -- "$cur")
-	elif [[ $line =~ ^(FILE|INI) || (! $line && $cur != -*) ]]; then
+		value=$(sed -nE "s/^ +(-., )?$prev(, --[-a-z]+)? ([A-Z]+).*/\3/p" <<<"$help")
+
+	if [[ $command == query && ($prev == --show || (! $value && -f $prev && $cur != [-./~]*)) ]]; then
+		_tenure_offer < <("$tenure" query --list | awk '{ print $1 }')
+	elif [[ $value == PID ]]; then
+		_tenure_offer < <("$tenure" ps 2>/dev/null | awk '$1 + 0 { print $1 }')
+	elif [[ $value =~ ^(FORMAT|KIND|NAME|BYTES)$ ]]; then
+		# The refusal of a bad choice lists the good ones.
+		_tenure_offer < <("$tenure" "$command" "$prev" '?' 2>&1 </dev/null |
+			sed -nE '/ takes /{s/.* takes (.*), not .*/\1/; s/,| or / /gp}')
+	elif [[ $value =~ ^(FILE|INI)$ || (! $value && $cur != -*) ]]; then
 		_filedir
-	elif [[ $line ]]; then
-		mapfile -t COMPREPLY < <(compgen -W "$(_tenure_choices "$(sed -E 's/^[A-Z]+ +//; s/  .*//' <<<"$line")")" -- "$cur")
-	else
-		mapfile -t COMPREPLY < <(compgen -W "--help $(sed -nE 's/^ +(-., )?(--[-a-z]+).*/\2/p' <<<"$help")" -- "$cur")
+	elif [[ ! $value ]]; then
+		_tenure_offer < <(sed -nE 's/^ +(-., )?(--[-a-z]+).*/\2/p' <<<"$help"; echo --help)
 	fi
 } &&
 	complete -F _tenure tenure

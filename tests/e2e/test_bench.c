@@ -1,9 +1,8 @@
 /* The benchmark's machinery; nothing here depends on speed. */
 #include "tests/e2e/harness.h"
 
-#define COMPARE    \
-	SOURCE_DIR \
-		"/tests/bench/compare --build absent --warm-mb 0 --peers tenure --workloads trees"
+#define OPTIONS "--build absent --warm-mb 0 --peers tenure --workloads trees"
+#define COMPARE SOURCE_DIR "/tests/bench/compare " OPTIONS
 #define RIGHT "c86fb3d1b3858480"
 
 /* Each of three threads makes the 6,304 shapes that have from 1 to 128 words. */

@@ -96,6 +96,7 @@ static void bash_completes_subcommands_options_values_and_files(void **state)
 	assert_string_equal(completions("record --transport ''"), "auto bpf shm\n");
 	assert_string_equal(completions("record --repeat ''"), "\n");
 	assert_string_equal(completions("record -o sa"), "saved.db\n");
+	assert_string_equal(completions("query saved.db worst-p"), "worst-pauses\n");
 }
 
 int main(void)

@@ -24,9 +24,13 @@ static const shim_type document_type = { sizeof(struct document), 2 };
 static struct term *term_for(struct term *term, size_t word)
 {
 	for (; word; word /= RADIX) {
-		if (!term->child[word % RADIX])
-			STORE(term, child[word % RADIX], shim_new_object(&term_type));
-		term = term->child[word % RADIX];
+		struct term *child = term->child[word % RADIX];
+
+		if (!child) {
+			child = shim_new_object(&term_type);
+			STORE(term, child[word % RADIX], child);
+		}
+		term = child;
 	}
 	return term;
 }
@@ -35,16 +39,18 @@ static struct term *term_for(struct term *term, size_t word)
 static void add_posting(struct term *term, uint32_t document)
 {
 	uint32_t distance = document - term->last_document;
+	shim_bytes *postings = term->postings;
 
 	do {
-		if (!term->postings || term->count == term->postings->length) {
+		if (!postings || term->count == postings->length) {
 			shim_bytes *longer = shim_new_bytes(term->count + term->count / 2 + 4);
 
-			if (term->postings)
-				memcpy(longer->byte, term->postings->byte, term->count);
+			if (postings)
+				memcpy(longer->byte, postings->byte, term->count);
 			STORE(term, postings, longer);
+			postings = longer;
 		}
-		term->postings->byte[term->count++] = (distance & 127) | (distance > 127 ? 128 : 0);
+		postings->byte[term->count++] = (distance & 127) | (distance > 127 ? 128 : 0);
 		distance >>= 7;
 	} while (distance);
 	term->last_document = document;
