@@ -46,7 +46,11 @@ static void emit_heap(struct ledger *ledger, uint64_t time_ns, uint64_t seq)
 	struct record record;
 
 	if (ledger->process && time_ns >= ledger->rss_due_ns) {
-		ledger->heap.rss_bytes = process_rss_bytes(ledger->process);
+		uint64_t rss_bytes = process_rss_bytes(ledger->process);
+
+		/* Events outlive their process; its last size stands for them. */
+		if (rss_bytes != EV_UNKNOWN)
+			ledger->heap.rss_bytes = rss_bytes;
 		ledger->rss_due_ns = time_ns + RSS_GAP_NS;
 	}
 	record_init(&record, EV_heap, time_ns);

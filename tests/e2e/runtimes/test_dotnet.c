@@ -117,7 +117,6 @@ static void server_collector_in_a_container_is_attached_to(void **state)
 		"unshare --pid --fork --mount-proc sh -c \"mkdir own && mount -t tmpfs none own && TMPDIR=$PWD/own exec %s wait\"",
 		command));
 	pid = (pid_t)strtol(run_ok("cat /proc/%d/task/*/children", program.pid), NULL, 10);
-	assert_contains(run_ok(TENURE " ps | grep -w '^ *%d'", pid), "dotnet");
 	recorder = start_recorder("", pid);
 	child_send(&program, "\n");
 	child_await(&program, "totals");
@@ -224,7 +223,6 @@ static void diagnostics_turned_off_are_named_as_the_cause(void **state)
 
 	(void)state;
 	assert_refused(run(RECORD " -p %d", program.pid), "diagnostics are off");
-	assert_int_equal(run(TENURE " ps | grep -w '^ *%d'", program.pid).status, 1);
 	assert_contains(run("DOTNET_EnableDiagnostics=0 " RECORD " -- %s", command).err,
 			"diagnostics are off");
 }

@@ -67,14 +67,13 @@ static void concurrent_jvm_collectors_count_cycles_and_not_pauses(void **state)
 	}
 }
 
-static void running_jvm_is_listed_and_attached_to(void **state)
+static void running_jvm_is_attached_to(void **state)
 {
 	struct child program = start_ready(text_of("%s wait", java_command("Serial")));
 	struct child recorder = start_recorder("", program.pid);
 	const char *out;
 
 	(void)state;
-	assert_contains(run_ok(TENURE " ps | grep -w '^ *%d'", program.pid), "jvm");
 	out = child_finish(&program).out;
 	child_finish(&recorder);
 	assert_jvm_figures(out);
@@ -120,7 +119,6 @@ static void running_python_is_attached_to_and_its_twin_is_not(void **state)
 	program = start_ready(command);
 	twin = start_ready(command);
 	recorder = start_recorder("", program.pid);
-	assert_contains(run_ok(TENURE " ps | grep -w '^ *%d'", program.pid), "python");
 	child_finish(&twin);
 	out = child_finish(&program).out;
 	child_finish(&recorder);
@@ -175,7 +173,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		e2e_test(stop_the_world_jvm_collectors_match_their_beans),
 		e2e_test(concurrent_jvm_collectors_count_cycles_and_not_pauses),
-		e2e_test(running_jvm_is_listed_and_attached_to),
+		e2e_test(running_jvm_is_attached_to),
 		e2e_test(python_script_is_recorded_from_its_first_collection),
 		e2e_test(running_python_is_attached_to_and_its_twin_is_not),
 		e2e_test(python_behind_a_wrapper_is_followed),

@@ -6,6 +6,8 @@
 
 #define SERVE TENURE " serve --listen 0"
 #define ALERTS SOURCE_DIR "/storage/export/prometheus-alerts.yml"
+/* In a PID namespace of its own, "every process" is only what the test starts. */
+#define ALONE "unshare --pid --fork --mount-proc --kill-child env TMPDIR=\"$PWD\" "
 #define CURL "curl -sS --noproxy '*'"
 
 static void require_tools(void)
@@ -90,7 +92,42 @@ static void alerts_use_only_metrics_that_are_served(void **state)
 			    "");
 }
 
-/* In a PID namespace of its own, "all" is only what this test starts. */
+static void ps_lists_the_runtimes_that_can_be_watched(void **state)
+{
+	const char *dotnet = text_of("%s churn 1", dotnet_command("Troubled"));
+	const char *java = java_command("Serial"), *python = python_command();
+	struct child box;
+
+	(void)state;
+	box = start(
+		ALONE
+		"sh -c \"for p in '%s wait' '%s wait' \\\"%s\\\" \\\"DOTNET_EnableDiagnostics=0 %s\\\"; do "
+		"sleep 600 | eval \\$p >>started & done; read go; " TENURE " ps\"",
+		java, python, dotnet, dotnet);
+	await(!strcmp(run("grep -c ready started").out, "4\n"));
+	run_ok("cat >listed <<'END'\n%sEND", child_finish(&box).out);
+	assert_string_equal(run_ok("awk 'NR > 1 { print $2 }' listed | sort | xargs"),
+			    "dotnet jvm python\n");
+}
+
+static void libtenure_program_gives_the_series_that_others_lack(void **state)
+{
+	struct child program, server;
+	int port;
+
+	(void)state;
+	require_tools();
+	program = start_ready(PROGRAM("subject") " serve");
+	server = start(SERVE " -p %d", program.pid);
+	port = served_port(&server);
+	child_send(&program, "collect=2\n");
+	await(strstr(scrape(port), "reason=\"induced\"} 1\n") &&
+	      strstr(scrape(port), "tenure_heap_live_bytes{"));
+	assert_contains(scrape(port), "tenure_heap_loh_largest_free_bytes{");
+	assert_contains(scrape(port), "tenure_gc_dirty_cards_total{");
+	run_ok(CURL " http://127.0.0.1:%d/metrics | promtool check metrics", port);
+}
+
 static void all_takes_in_processes_as_they_come_and_go(void **state)
 {
 	const char *dotnet = dotnet_command("Troubled"), *python = python_command();
@@ -100,8 +137,8 @@ static void all_takes_in_processes_as_they_come_and_go(void **state)
 	(void)state;
 	require_root();
 	require_tools();
-	box = start("unshare --pid --fork --mount-proc --kill-child env TMPDIR=\"$PWD\" sh -c \""
-		    "sleep 600 | %s churn 1 & " SERVE " --all & read go; %s wait; read go\"",
+	box = start(ALONE "sh -c \""
+			  "sleep 600 | %s churn 1 & " SERVE " --all & read go; %s wait; read go\"",
 		    dotnet, python);
 	port = served_port(&box);
 	child_send(&box, "\n");
@@ -149,6 +186,8 @@ int main(void)
 		e2e_test(prometheus_scrapes_the_programs_own_figures),
 		e2e_test(each_alert_fires_for_the_sick_process_alone),
 		e2e_test(alerts_use_only_metrics_that_are_served),
+		e2e_test(ps_lists_the_runtimes_that_can_be_watched),
+		e2e_test(libtenure_program_gives_the_series_that_others_lack),
 		e2e_test(all_takes_in_processes_as_they_come_and_go),
 		e2e_test(bad_requests_and_arguments_get_one_clear_answer),
 	};
