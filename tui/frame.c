@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tui/dashboard.h"
+#include "tui/output.h"
 #include "tui/widgets/key_bar.h"
 #include "tui/widgets/widgets.h"
 
@@ -221,12 +222,23 @@ static void draw_key_bar(struct area bar, struct dashboard *dashboard)
 	put_hints(&bar, general_bindings);
 }
 
+/* A command may build or print for long before it starts a collector. */
+static void draw_waiting(struct area area, struct dashboard *dashboard)
+{
+	const struct output *output = dashboard->host.output;
+
+	if (output && output_size_bytes(output))
+		views[VIEW_output]->draw(dashboard, &dashboard->states[VIEW_output],
+					 take_bottom(&area, area.height - 3));
+	draw_placeholder(area, dashboard->host.waiting ?: "This history holds no run.");
+}
+
 static void draw_body(struct area area, struct dashboard *dashboard)
 {
 	if (dashboard->help_open)
 		draw_help(dashboard, area);
 	else if (!dashboard->model.run && dashboard->view != VIEW_output)
-		draw_placeholder(area, dashboard->host.waiting ?: "This history holds no run.");
+		draw_waiting(area, dashboard);
 	else
 		views[dashboard->view]->draw(dashboard, &dashboard->states[dashboard->view], area);
 }

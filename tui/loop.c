@@ -6,12 +6,14 @@
 #include <sys/param.h>
 #include <time.h>
 
-#define STARTING_INTERVAL_NS (50 * NS_PER_MS)
+#define STARTING_INTERVAL_NS (20 * NS_PER_MS)
 #define LIVELY_INTERVAL_NS (250 * NS_PER_MS)
-#define STEADY_INTERVAL_NS NS_PER_S
+#define BUSY_INTERVAL_NS (500 * NS_PER_MS)
+#define QUIET_INTERVAL_NS NS_PER_S
 #define LIVELY_FOR_NS (3 * NS_PER_S)
 /* A frame that was costly to make is followed by a rest this many times as long. */
 #define REST_FACTOR 10
+#define LONGEST_REST_NS (8 * NS_PER_S)
 /* Findings can take a while, so they wait until the keys have been still. */
 #define SETTLE_MS 60
 
@@ -23,13 +25,17 @@ static int64_t steady_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-static int64_t interval_ns(const struct model *model, int64_t open_ns)
+static int64_t interval_ns(struct model *model, int64_t open_ns)
 {
-	if (!model->run && open_ns < LIVELY_FOR_NS)
+	const struct result *now = model_query(model, "now");
+
+	if (!now->count && open_ns < LIVELY_FOR_NS)
 		return STARTING_INTERVAL_NS;
 	if (model->motion == MOTION_PLAYING || open_ns < LIVELY_FOR_NS)
 		return LIVELY_INTERVAL_NS;
-	return STEADY_INTERVAL_NS;
+	if (model->recording && result_number(now, 0, "allocated_rate") > 0)
+		return BUSY_INTERVAL_NS;
+	return QUIET_INTERVAL_NS;
 }
 
 static int show(struct dashboard *dashboard, struct terminal *terminal)
@@ -80,7 +86,7 @@ int dashboard_run(struct dashboard *dashboard, struct terminal *terminal,
 		if (due)
 			due_ns = start_ns +
 				 MAX(interval_ns(model, start_ns - opened_ns),
-				     MIN((steady_ns() - start_ns) * REST_FACTOR, STALE_NS * 4));
+				     MIN((steady_ns() - start_ns) * REST_FACTOR, LONGEST_REST_NS));
 
 		key = terminal_read(terminal, MIN(SETTLE_MS, ms_until(due_ns)));
 		if (!key && views[dashboard->view]->shows_findings && model_judge(model))

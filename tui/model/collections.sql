@@ -32,10 +32,29 @@ LEFT JOIN threads t ON t.run_id = :run AND t.tid = c.slowest_tid
 WHERE c.run_id = :run AND seq = :item;
 
 -- name: pause_counts
-SELECT low_ns, generation, sum(pauses) AS pauses FROM pause_counts
-WHERE run_id = :run AND time_ns >= :slice AND time_ns < :to
+-- The summaries give the slices inside the window, and single rows its two ragged ends.
+-- Where those rows are rolled up, whole slices stand in.
+WITH inside(from_ns, to_ns) AS MATERIALIZED (
+	SELECT iif(:from >= detail_from_ns AND NOT dropped_rows, ifnull((
+			SELECT min(time_ns) FROM slices
+			WHERE run_id = :run AND time_ns >= :from AND time_ns < :to), :to), :slice),
+		iif(:to > detail_from_ns AND NOT dropped_rows, ifnull((
+			SELECT max(time_ns) FROM slices
+			WHERE run_id = :run AND time_ns >= :from AND time_ns < :to), :to), :to)
+	FROM runs WHERE id = :run),
+ends AS MATERIALIZED (
+	SELECT generation, pause_ns, max(0, CAST(log2(max(pause_ns, 1)) AS INTEGER) - 4) AS shift
+	FROM (SELECT :from AS first_ns, from_ns AS last_ns FROM inside
+	      UNION ALL SELECT to_ns, :to FROM inside)
+	CROSS JOIN collections INDEXED BY collections_by_time
+	WHERE run_id = :run AND time_ns >= first_ns AND time_ns < last_ns AND pause_ns NOT NULL)
+SELECT low_ns, generation, sum(pauses) AS pauses,
+	max(ifnull((SELECT max(pause_ns) FROM ends), 0), ifnull((
+		SELECT max(max_pause_ns) FROM inside CROSS JOIN collection_totals
+		WHERE run_id = :run AND time_ns >= from_ns AND time_ns < to_ns), 0)) AS max_pause_ns
+FROM (
+	SELECT low_ns, generation, pauses FROM inside CROSS JOIN pause_counts
+	WHERE run_id = :run AND time_ns >= from_ns AND time_ns < to_ns
+	UNION ALL
+	SELECT pause_ns >> shift << shift, generation, 1 FROM ends)
 GROUP BY low_ns, generation ORDER BY low_ns;
-
--- name: pause_totals
-SELECT ifnull(sum(collections), 0) AS collections, max(max_pause_ns) AS max_pause_ns
-FROM collection_totals WHERE run_id = :run AND time_ns >= :slice AND time_ns < :to;

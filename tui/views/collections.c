@@ -108,11 +108,10 @@ static void draw_bar(struct area line, const struct histogram *histogram, int ro
 static void draw_pauses(struct area area, struct model *model)
 {
 	const struct result *counts = model_query(model, "pause_counts");
-	const struct result *totals = model_query(model, "pause_totals");
 	struct area rule = draw_section(&area, "Pauses"), line = take_top(&area, 1);
 	struct histogram histogram = count_pauses(counts, area.height);
 
-	put(&rule, ROLE_STRONG, "%s ", fmt_count(result_number(totals, 0, "collections")));
+	put(&rule, ROLE_STRONG, "%s ", fmt_count(histogram.total));
 	if (!counts->count)
 		return;
 	for (int generation = 2; generation >= 0 && rule.width > 6; generation--)
@@ -121,7 +120,7 @@ static void draw_pauses(struct area area, struct model *model)
 	put(&line, ROLE_PLAIN, "%s ", fmt_ns(pause_quantile(counts, histogram.total, 0.5)));
 	put(&line, ROLE_FAINT, "p99 ~");
 	put(&line, ROLE_PLAIN, "%s ", fmt_ns(pause_quantile(counts, histogram.total, 0.99)));
-	put_known(&line, "max", UNIT_NS, result_number(totals, 0, "max_pause_ns"));
+	put_known(&line, "max", UNIT_NS, result_number(counts, 0, "max_pause_ns"));
 	for (int row = 0; row < histogram.rows; row++)
 		draw_bar(take_top(&area, 1), &histogram, row);
 }

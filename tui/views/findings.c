@@ -5,7 +5,7 @@
 #include "tui/widgets/widgets.h"
 
 #define MARGIN_WIDTH 11
-#define CHECK_WIDTH 36
+#define CHECK_WIDTH 24
 #define READABLE_WIDTH 130
 
 static bool is_judged(const struct model *model)
@@ -97,7 +97,7 @@ static void draw_other_checks(struct area *page, const struct findings *findings
 		const struct finding *check = &findings->items[i];
 		bool clear = check->state == FINDING_CLEAR;
 
-		draw_paragraph(page, MIN(CHECK_WIDTH, page->width / 2), check->title,
+		draw_paragraph(page, MIN(CHECK_WIDTH, page->width / 2), check->id,
 			       clear ? ROLE_GOOD : ROLE_PLAIN, clear ? "clear" : check->evidence);
 	}
 }

@@ -61,7 +61,12 @@ static void stepping_visits_each_collection_in_both_directions(void **state)
 		assert_contains(screen_type(screen, ","), text_of("Collection #%d ", seq));
 	assert_contains(screen_type(screen, ","), "No collection");
 	for (int seq = 1; seq <= 10; seq++)
-		assert_contains(screen_type(screen, "."), text_of("Collection #%d ", seq));
+		assert_contains(
+			line_with(screen_type(screen, "."), text_of("Collection #%d ", seq)),
+			text_of("Pauses %d ", seq));
+	assert_contains(screen_type(screen, "g4.4\n"), "Pauses 4 ");
+	assert_contains(screen_type(screen, "++++"), "Pauses 0 ");
+	assert_contains(screen_type(screen, "-"), "max 30.0 ms");
 	screen_close(screen);
 }
 

@@ -28,7 +28,7 @@ static void overview_shows_sizes_rates_and_latest_collections_at_80x24(void **st
 	screen->height = 24;
 	frame = screen_text(screen);
 	assert_contains(line_with(frame, "tenure"), "program --work pid 4242 · shared ring");
-	assert_contains(frame, "LOH fragmentation 25.0%");
+	assert_contains(frame, "LOH fragmentation 25%");
 	assert_contains(frame, "largest hole 1.50 MB");
 	assert_contains(frame, "Finalizer queue 1,234");
 	assert_contains(frame, "Allocation 10.0 MB/s");
