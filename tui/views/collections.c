@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "storage/slices.h"
 #include "tui/views/parts.h"
 #include "tui/widgets/widgets.h"
 
@@ -30,7 +31,12 @@ static const struct column columns[] = {
 const struct table collections_table = { "collections", columns, "seq",
 					 "No collection in this window." };
 
-/* The pause below which `share` of them lie, to the width of a bucket. */
+static double bucket_middle_ns(int64_t low_ns)
+{
+	return ((double)low_ns + pause_bucket_start(pause_bucket(low_ns) + 1)) / 2;
+}
+
+/* The pause below which `share` of them lie, to within half a bucket. */
 static double pause_quantile(const struct result *counts, double total, double share)
 {
 	double seen = 0;
@@ -38,7 +44,8 @@ static double pause_quantile(const struct result *counts, double total, double s
 	for (int i = 0; i < counts->count; i++) {
 		seen += result_number(counts, i, "pauses");
 		if (seen >= total * share)
-			return result_number(counts, i, "low_ns");
+			return fmin(bucket_middle_ns(result_integer(counts, i, "low_ns")),
+				    result_number(counts, i, "max_pause_ns"));
 	}
 	return NAN;
 }

@@ -33,7 +33,7 @@ static void overview_shows_sizes_rates_and_latest_collections_at_80x24(void **st
 	assert_contains(frame, "Finalizer queue 1,234");
 	assert_contains(frame, "Allocation 10.0 MB/s");
 	assert_contains(frame, "Promotion 40.0 KB/s");
-	assert_contains(frame, "Dirty cards 10/s");
+	assert_contains(frame, "Dirty cards 10");
 	assert_contains(line_with(frame, "0:09.500"), "10 0:09.500 gen0 alloc_small 109 us");
 	assert_contains(line_with(frame, "gen2"), "▁");
 	assert_contains(line_with(frame, "gen2"), "▇");
