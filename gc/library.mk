@@ -5,7 +5,8 @@ SONAME := libtenure.so.$(firstword $(subst ., ,$(VERSION)))
 # The library holds no object by a derived pointer while it can be stopped, so it
 # takes the marker without the flags that slow loops down.
 $(LIB_OBJECTS): OBJECT_FLAGS = $(filter -D%,$(SAFE_FLAGS)) -fPIC -fvisibility=hidden \
-	-ftls-model=initial-exec -fno-strict-aliasing -fno-lto
+	-ftls-model=initial-exec -fno-strict-aliasing -fno-lto \
+	$(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),-mpopcnt)
 
 .PHONY: lib
 all: lib

@@ -102,7 +102,7 @@ struct tn_field {
 struct tn_type {
 	struct {
 		uint64_t header;
-		size_t bytes, lengths;
+		size_t bytes, first_length, lengths;
 	} inline_;
 	const char *name;
 	size_t size;  /* of the fixed part: the offset of the elements in an array type */
@@ -360,10 +360,10 @@ TN_INLINE_ void *tn_new(struct tn_type *type)
 
 TN_INLINE_ void *tn_new_array(struct tn_type *type, size_t length)
 {
+	size_t lengths = __atomic_load_n(&type->inline_.lengths, __ATOMIC_ACQUIRE);
 	uint64_t header;
 
-	if (__builtin_expect(
-		    length - 1 >= __atomic_load_n(&type->inline_.lengths, __ATOMIC_ACQUIRE), 0))
+	if (__builtin_expect(length - type->inline_.first_length >= lengths, 0))
 		return tn_new_slow_(type, length);
 	/* The low bits of a header are the exact size. */
 	header = type->inline_.header + length * type->element_size;
@@ -442,7 +442,7 @@ template <typename T, size_t N> struct tn_item_<T[N]> { typedef T type; };
 #define TN_LIST_(...) (__extension__(const struct tn_field[]){ __VA_ARGS__ { NULL, 0, TN_SLOT_DATA, 0 } })
 #define TN_FIELDS_(T, ...) TN_LIST_(TN_JOIN_(TN_EACH_, TN_COUNT_(__VA_ARGS__))(T, __VA_ARGS__))
 #define TN_DEFINE_(variable, T, bytes, slots, member, item_bytes, item_slots, options) \
-	struct tn_type variable = { .inline_ = { 0, 0, 0 }, .name = #T, .size = bytes, .align = __alignof__(T), \
+	struct tn_type variable = { .inline_ = { 0, 0, 0, 0 }, .name = #T, .size = bytes, .align = __alignof__(T), \
 		.fields = slots, .element_name = member, .element_size = item_bytes, .element_fields = item_slots, \
 		TN_SPREAD_ options }
 #define TN_TYPE_(name, options, T, ...) \

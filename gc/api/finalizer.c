@@ -1,0 +1,262 @@
+/* The finalizer thread, and the calls that steer finalization. */
+#include <string.h>
+
+#include "gc/api/api.h"
+#include "gc/collect/collect.h"
+#include "gc/collect/finalize.h"
+#include "gc/heap/object.h"
+
+/* At exit, a finalizer that takes longer than this is taken to be stuck. */
+#define EXIT_PATIENCE_MS 2000
+
+static struct lock start_lock;
+static bool started;
+static __thread bool is_finalizer_thread;
+
+/* The batch in finalization.running. */
+static struct {
+	enum finalize_class class;
+	uint64_t finished_after;
+} batch;
+
+static bool take_suppression(uintptr_t object)
+{
+	uint64_t *header = header_of(object);
+
+	return (READ_ONCE(*header) & H_SUPPRESSED) &&
+	       (__atomic_fetch_and(header, ~H_SUPPRESSED, __ATOMIC_RELAXED) & H_SUPPRESSED);
+}
+
+static NOINLINE void run_batch(struct block *block)
+{
+	uint64_t *finished = &finalization.finished[batch.class];
+
+	for (size_t i = 0; i < block->count; i++) {
+		uintptr_t object = READ_ONCE(block->items[i]);
+		uint64_t header;
+
+		/* From here on the register holds it. */
+		WRITE_ONCE(block->items[i], 0);
+		header = header_read(object);
+		if (!take_suppression(object)) {
+			trace_run_finalizer(header_type(header), layout_of(header)->type->finalizer,
+					    (void *)object);
+			WRITE_ONCE(finalization.runs, finalization.runs + 1);
+		}
+		TN_KEEP_ALIVE(object);
+		/* The last one counts once this thread holds none of them any more. */
+		if (i + 1 < block->count)
+			__atomic_store_n(finished, *finished + 1, __ATOMIC_RELEASE);
+		tn_safepoint();
+	}
+}
+
+/* What the finalizers left below would otherwise show through the frames of the wait. */
+static NOINLINE UNCHECKED void scrub_stack(void)
+{
+	char below[2048];
+
+	explicit_bzero(below, sizeof(below));
+}
+
+static void next_batch(void *arg)
+{
+	(void)arg;
+	if (finalization.running) {
+		block_put(finalization.running);
+		__atomic_store_n(&finalization.finished[batch.class], batch.finished_after,
+				 __ATOMIC_RELEASE);
+	}
+	finalization.running = finalize_take_batch(&batch.class);
+	if (finalization.running)
+		batch.finished_after =
+			finalization.finished[batch.class] + finalization.running->count;
+}
+
+static void *wait_for_work(void *seen)
+{
+	event_wait(&finalization.filled, *(int *)seen, NO_DEADLINE);
+	return NULL;
+}
+
+static void *finalizer_main(void *arg)
+{
+	is_finalizer_thread = true;
+	while (tn_thread_attach())
+		os_wait(&(int){ 0 }, 0, os_now_ns() + 10 * MS);
+	for (;;) {
+		int seen = event_read(&finalization.filled);
+
+		heap_with_lock(next_batch, NULL);
+		event_signal(&finalization.progressed);
+		if (!finalization.running) {
+			tn_call_native(wait_for_work, &seen);
+			continue;
+		}
+		run_batch(finalization.running);
+		if (finalize_backlog() == 1)
+			trace_on_finalizers_idle();
+		scrub_stack();
+	}
+	return arg;
+}
+
+int finalizer_start(void)
+{
+	int err = 0;
+
+	lock_take(&start_lock);
+	if (!started)
+		err = os_thread_start("tenure-final", finalizer_main, NULL);
+	started = !err;
+	lock_drop(&start_lock);
+	return err ? fail(err, "cannot start the finalizer thread (errno %d)", -err) : 0;
+}
+
+bool finalizer_forget(void)
+{
+	struct block *block = finalization.running;
+	bool had_thread = started;
+	size_t left = 0;
+
+	start_lock = (struct lock){ 0 };
+	if (is_finalizer_thread) {
+		os_own_threads++;
+		return false;
+	}
+	started = false;
+	if (!block)
+		return had_thread;
+	/* The finalizer that was running is not run again, and those after it go back to the queue.
+	 */
+	for (size_t i = 0; i < block->count; i++)
+		if (block->items[i])
+			block->items[left++] = block->items[i];
+	block->count = left;
+	finalization.finished[batch.class] = batch.finished_after - left;
+	finalization.running = NULL;
+	list_absorb(&finalization.ready[batch.class][1], block);
+	return had_thread;
+}
+
+struct wait {
+	uint64_t queued[CLASSES], deadline_ns;
+};
+
+static bool caught_up(const struct wait *wait)
+{
+	for (enum finalize_class class = 0; class < CLASSES; class ++)
+		if (__atomic_load_n(&finalization.finished[class], __ATOMIC_ACQUIRE) <
+		    wait->queued[class])
+			return false;
+	return true;
+}
+
+static void *wait_until_caught_up(void *arg)
+{
+	const struct wait *wait = arg;
+
+	for (;;) {
+		int seen = event_read(&finalization.progressed);
+
+		if (caught_up(wait) || os_now_ns() >= wait->deadline_ns)
+			return NULL;
+		event_wait(&finalization.progressed, seen, wait->deadline_ns);
+	}
+}
+
+int tn_wait_for_finalizers(int64_t timeout_ms)
+{
+	bool forever = timeout_ms < 0 || timeout_ms > INT64_MAX / (int64_t)MS;
+	struct wait wait = { .deadline_ns = forever ? NO_DEADLINE
+						    : os_now_ns() + (uint64_t)timeout_ms * MS };
+
+	if (is_finalizer_thread)
+		return fail(-EDEADLK, "a finalizer cannot wait for the finalizers");
+	for (enum finalize_class class = 0; class < CLASSES; class ++)
+		wait.queued[class] = READ_ONCE(finalization.queued[class]);
+	tn_call_native(wait_until_caught_up, &wait);
+	if (caught_up(&wait))
+		return 0;
+	return fail(-ETIMEDOUT, "%zu objects still wait for their finalizers",
+		    (size_t)finalize_backlog());
+}
+
+static uintptr_t all_dead(uintptr_t object)
+{
+	(void)object;
+	return 0;
+}
+
+static void leave_in_place(uintptr_t *slot)
+{
+	(void)slot;
+}
+
+static void queue_everything(void *arg)
+{
+	(void)arg;
+	finalize_find_dead(
+		&(struct tracing){ .generation = 2, .fate = all_dead, .keep = leave_in_place });
+}
+
+static void collect_and_queue(void *arg)
+{
+	(void)arg;
+	collect(&(struct request){
+		.generation = 2, .reason = EV_REASON_INDUCED, .then = queue_everything });
+}
+
+void finalizer_run_at_exit(void)
+{
+	uint64_t before;
+
+	heap_with_lock(collect_and_queue, NULL);
+	do
+		before = finalize_backlog();
+	while (tn_wait_for_finalizers(EXIT_PATIENCE_MS) == -ETIMEDOUT &&
+	       finalize_backlog() < before);
+}
+
+/* True if it was not suppressed before. */
+static bool suppress(void *object)
+{
+	uint64_t *header = header_of((uintptr_t)object);
+
+	return layout_of(READ_ONCE(*header))->type->finalizer &&
+	       !(__atomic_fetch_or(header, H_SUPPRESSED, __ATOMIC_RELAXED) & H_SUPPRESSED);
+}
+
+void tn_suppress_finalizer(void *object)
+{
+	suppress(object);
+}
+
+int tn_reregister_finalizer(void *object)
+{
+	struct thread *thread;
+	bool registered;
+
+	if (!tn_type_of(object)->finalizer)
+		return fail(-EINVAL, "type %.80s has no finalizer", tn_type_of(object)->name);
+	if (take_suppression((uintptr_t)object))
+		return 0;
+	thread = api_enter();
+	if (!thread)
+		return -ENOMEM;
+	registered = list_push(&thread->finalizable, (uintptr_t)object);
+	api_leave();
+	return registered ? 0 : fail(-ENOMEM, "no memory to register a finalizer");
+}
+
+void tn_dispose(void *object)
+{
+	if (object && suppress(object))
+		tn_type_of(object)->finalizer(object);
+	TN_KEEP_ALIVE(object);
+}
+
+void tn_dispose_at_(const void *variable)
+{
+	tn_dispose(*(void *const *)variable);
+}

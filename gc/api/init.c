@@ -1,0 +1,139 @@
+/* Start-up, fork and exit. */
+#include <stdlib.h>
+
+#include "gc/api/api.h"
+#include "gc/collect/background.h"
+#include "gc/collect/mark.h"
+#include "gc/collect/pause.h"
+#include "gc/collect/trigger.h"
+
+#include "gc/heap/handles.h"
+#include "gc/heap/types.h"
+
+static struct lock init_lock;
+static bool started;
+
+/*
+ * The world is not stopped, since a stopped thread might hold a lock that fork()
+ * needs. What threads do without these locks leaves the heap sound after any store.
+ */
+static void before_fork(void)
+{
+	thread_enter();
+	heap_lock();
+	background_hold();
+	lock_take(&handles.lock);
+	lock_take(&mark_job.lock);
+	lock_take(&blocks_lock);
+}
+
+static void drop_inner_locks(void)
+{
+	lock_drop(&blocks_lock);
+	lock_drop(&mark_job.lock);
+	lock_drop(&handles.lock);
+	background_release();
+}
+
+static void after_fork_in_parent(void)
+{
+	drop_inner_locks();
+	background_notify();
+	heap_unlock();
+	thread_leave();
+}
+
+static void after_fork_in_child(void)
+{
+	bool had_finalizer;
+
+	drop_inner_locks();
+	os_own_threads = 0;
+	work_forget_helpers();
+	background_forget_thread();
+	had_finalizer = finalizer_forget();
+	threads_drop_others();
+	/* The child is a run of its own, and takes no collection over from the parent. */
+	collect_help_background(NO_DEADLINE);
+	heap_unlock();
+	thread_leave();
+	if (had_finalizer)
+		finalizer_start();
+	trace_start_child();
+}
+
+static void finish_background(void *arg)
+{
+	(void)arg;
+	collect_help_background(NO_DEADLINE);
+}
+
+static void at_exit(void)
+{
+	if (settings.finalize_at_exit)
+		finalizer_run_at_exit();
+	/* It has been counted, so it gets its record. */
+	if (trace_watched())
+		heap_with_lock(finish_background, NULL);
+	trace_stop();
+}
+
+/* Each step can be repeated after a later one has failed. */
+static int start(const struct tn_config *config)
+{
+	int err = settings_load(config);
+
+	if (!err)
+		err = world_init();
+	if (!err)
+		err = threads_init();
+	if (!err)
+		err = types_init();
+	if (!err)
+		err = work_init();
+	if (!err)
+		err = heap_init(settings.heap_limit_bytes);
+	if (err)
+		return err;
+	handles_init();
+	pacer_init(&pacer);
+	latency = settings.latency;
+	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+	trace_start();
+	atexit(at_exit);
+	return 0;
+}
+
+static int start_once(const struct tn_config *config)
+{
+	int err = -EALREADY;
+
+	lock_take(&init_lock);
+	if (!started)
+		err = start(config);
+	if (!err)
+		__atomic_store_n(&started, true, __ATOMIC_RELEASE);
+	lock_drop(&init_lock);
+	return err;
+}
+
+int init_by_default(void)
+{
+	int err = __atomic_load_n(&started, __ATOMIC_ACQUIRE) ? 0 : start_once(NULL);
+
+	return err == -EALREADY ? 0 : err;
+}
+
+int tn_init(const struct tn_config *config)
+{
+	int err = config ? start_once(config) : init_by_default();
+
+	if (err == -EALREADY)
+		return fail(
+			err,
+			"tn_init(): the collector is already running, so its settings are fixed");
+	/* Many programs only test the result, and whoever set the variable should learn of it. */
+	if (err)
+		say("%s", tn_error());
+	return err ? err : tn_thread_attach();
+}

@@ -1,0 +1,222 @@
+/* Attaching threads, and native calls. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "gc/api/api.h"
+#include "gc/collect/background.h"
+#include "gc/collect/housekeeping.h"
+#include "gc/collect/pause.h"
+#include "gc/os/memory.h"
+#include "gc/os/settings.h"
+
+static pthread_key_t exit_key;
+
+struct native_call {
+	void *(*fn)(void *);
+	void *arg, *result;
+};
+
+static void remove_thread(struct thread *thread)
+{
+	struct thread **link = &threads;
+
+	pause_retire_thread(thread);
+	if (thread->deleted)
+		block_put(thread->deleted);
+	totals.departed_bytes += thread->small_bytes;
+	while (*link != thread)
+		link = &(*link)->next;
+	*link = thread->next;
+	thread_count--;
+}
+
+static void detach_at_exit(void *arg)
+{
+	bool is_main = getpid() == syscall(SYS_gettid);
+
+	(void)arg;
+	/* A thread that is cancelled in a native call gets here frozen. */
+	if (self && self->frozen)
+		thread_thaw_for_good();
+	tn_thread_detach();
+	if (!is_main)
+		return;
+	heap_lock();
+	housekeeping_watch_threads();
+	background_notify();
+	heap_unlock();
+}
+
+int threads_init(void)
+{
+	static bool made;
+
+	made = made || !pthread_key_create(&exit_key, detach_at_exit);
+	return made ? 0 : fail(-EAGAIN, "no pthread key is left for the collector");
+}
+
+void threads_drop_others(void)
+{
+	for (struct thread *thread = threads, *next; thread; thread = next) {
+		next = thread->next;
+		if (thread == self) {
+			thread->tid = (int)syscall(SYS_gettid);
+			thread->signalled = 0;
+			continue;
+		}
+		/* It may have been between two stores of one update. */
+		if (thread->buffer->cursor - thread->counted > REGION_BYTES)
+			thread->counted = thread->buffer->cursor;
+		remove_thread(thread);
+		os_unmap(thread, sizeof(*thread));
+	}
+}
+
+static int find_stack(struct stack *stack)
+{
+	pthread_attr_t attr;
+	size_t bytes;
+	void *low;
+	int err = pthread_getattr_np(pthread_self(), &attr);
+
+	if (err)
+		return fail(-err, "cannot find this thread's stack; is /proc mounted?");
+	pthread_attr_getstack(&attr, &low, &bytes);
+	pthread_attr_destroy(&attr);
+	*stack = (struct stack){ .low = (uintptr_t)low, .top = (uintptr_t)low + bytes };
+	/* The main thread's limit can be raised later. */
+	if (getpid() == syscall(SYS_gettid))
+		stack->low = min_size(stack->low, stack->top - 128 * MB);
+	return 0;
+}
+
+int tn_thread_attach(void)
+{
+	struct thread *thread;
+	struct stack stack;
+	sigset_t stop;
+	int err = self ? 0 : init_by_default();
+
+	if (self || err || (err = find_stack(&stack)))
+		return err;
+	thread = os_map(sizeof(*thread));
+	if (!thread)
+		return fail(-ENOMEM, "no memory to attach a thread");
+	thread->buffer = &tn_buffer_;
+	thread->stack = stack;
+	thread->pointer = (uintptr_t)__builtin_thread_pointer();
+	thread->id = pthread_self();
+	thread->tid = (int)syscall(SYS_gettid);
+	thread->stress_left = settings.stress;
+	pthread_setspecific(exit_key, thread);
+	sigemptyset(&stop);
+	sigaddset(&stop, settings.stop_signal);
+	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+
+	heap_lock();
+	thread->next = threads;
+	self = threads = thread;
+	thread_count++;
+	heap_unlock();
+	return 0;
+}
+
+int tn_thread_detach(void)
+{
+	struct thread *thread = self;
+
+	if (!thread)
+		return 0;
+	if (thread->frozen)
+		return fail(-EBUSY, "tn_thread_detach() inside tn_call_native()");
+	thread_enter();
+	heap_lock();
+	remove_thread(thread);
+	self = NULL;
+	heap_unlock();
+	thread_leave();
+	os_unmap(thread, sizeof(*thread));
+	return 0;
+}
+
+struct thread *api_enter_slowly(void)
+{
+	if (self)
+		die("the heap was used inside tn_call_native(); use tn_call_managed() for that");
+	if (!tn_thread_attach())
+		return self;
+	thread_leave();
+	return NULL;
+}
+
+struct thread_start {
+	void *(*fn)(void *);
+	struct tn_handle *arg;
+};
+
+static void *thread_main(void *arg)
+{
+	struct thread_start start = *(struct thread_start *)arg;
+	void *object;
+
+	free(arg);
+	api_enter_or_die();
+	api_leave();
+	object = tn_handle_get(start.arg);
+	tn_handle_free(start.arg);
+	return start.fn(object);
+}
+
+int tn_thread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *), void *arg)
+{
+	struct thread_start *start = malloc(sizeof(*start));
+	struct tn_handle *handle = tn_handle_new(TN_HANDLE_STRONG, arg);
+	int err = ENOMEM;
+
+	if (start && handle) {
+		*start = (struct thread_start){ fn, handle };
+		err = pthread_create(thread, attr, thread_main, start);
+	}
+	if (!err)
+		return 0;
+	tn_handle_free(handle);
+	free(start);
+	return fail(-err, "cannot create a thread (errno %d)", err);
+}
+
+static void call_function(void *arg)
+{
+	struct native_call *call = arg;
+
+	thread_leave();
+	call->result = call->fn(call->arg);
+	thread_enter();
+}
+
+void *tn_call_native(void *(*fn)(void *), void *arg)
+{
+	struct native_call call = { fn, arg, NULL };
+
+	thread_enter();
+	thread_freeze(call_function, &call);
+	thread_leave();
+	TN_KEEP_ALIVE(arg);
+	return call.result;
+}
+
+void *tn_call_managed(void *(*fn)(void *), void *arg)
+{
+	struct native_call call = { fn, arg, NULL };
+
+	if (!self || !self->frozen) {
+		api_enter_or_die();
+		api_leave();
+		return fn(arg);
+	}
+	thread_enter();
+	thread_thaw(call_function, &call);
+	thread_leave();
+	return call.result;
+}

@@ -1,0 +1,194 @@
+#include "gc/collect/pacer.h"
+
+#define MIN_GEN0_BYTES (256 * KB)
+#define MIN_GEN1_BYTES (2 * MB)
+#define MIN_GEN2_BYTES (10 * MB)
+#define MIN_LOH_BYTES (4 * MB)
+
+/* The cost of a collection, in nanoseconds of one core. */
+#define BASE_NS 4000
+#define THREAD_NS 15000
+#define ITEM_NS 8
+#define COPIED_BYTES_PER_NS 8
+#define ROOT_BYTES_PER_NS 16
+
+#define PAUSE_GOAL_NS 5000000
+#define QUICK_PAUSE_NS 1000000
+/* A program that does little else allocates 10 bytes a nanosecond; collecting may add 3%. */
+#define BUDGET_BYTES_PER_NS 330
+/* Large objects cost only their zeroing, which is five times as fast. */
+#define LOH_BUDGET_BYTES_PER_NS 1000
+
+/* From this percentage of survivors, tracing frees too little to be worth its time. */
+#define HIGH_SURVIVAL 70
+
+void pacer_init(struct pacer *pacer)
+{
+	*pacer = (struct pacer){
+		.young = { { .budget_bytes = MIN_GEN0_BYTES }, { .budget_bytes = MIN_GEN1_BYTES } },
+		.gen2_trigger_bytes = MIN_GEN2_BYTES,
+		.gen2_growth_bytes = MIN_GEN2_BYTES,
+		.gen2_goal_bytes = MIN_GEN2_BYTES,
+		.loh_trigger_bytes = MIN_LOH_BYTES,
+		.loh_budget_bytes = MIN_LOH_BYTES,
+		.fixed_ns = BASE_NS,
+	};
+}
+
+static size_t old_bytes(const struct heap_sizes *sizes)
+{
+	return sizes->gen2_bytes + sizes->loh_bytes;
+}
+
+static size_t headroom_bytes(const struct heap_sizes *sizes)
+{
+	return excess(sizes->limit_bytes / 8 * 7, old_bytes(sizes));
+}
+
+static size_t max_young_bytes(const struct pacer *pacer, const struct heap_sizes *sizes,
+			      unsigned int generation)
+{
+	size_t bytes = generation ? clamp_size(old_bytes(sizes) / 4, 8 * MB, 32 * MB)
+				  : clamp_size(16 * MB + old_bytes(sizes) / 2, 16 * MB, 32 * MB);
+
+	/* Many threads or huge roots make every collection dear, and only fewer of them help. */
+	if (!generation)
+		bytes = max_size(bytes,
+				 min_size(pacer->fixed_ns * BUDGET_BYTES_PER_NS / 8, 128 * MB));
+	return min_size(bytes, headroom_bytes(sizes) / 4);
+}
+
+static void adapt(struct young_pace *pace, size_t before_bytes, size_t survived_bytes,
+		  size_t wanted_bytes, size_t min_bytes, size_t max_bytes, size_t old_size_bytes)
+{
+	size_t budget = pace->budget_bytes;
+	bool at_ceiling = before_bytes >= max_bytes / 4 * 3;
+
+	/* A collection that was asked for early says little about a full budget. */
+	if (before_bytes < budget / 4)
+		return;
+	pace->survival = (unsigned int)(survived_bytes * 100 / before_bytes);
+	wanted_bytes = clamp_size(wanted_bytes, budget - budget / 8, budget * 4);
+	pace->budget_bytes = max_size(min_size(wanted_bytes, max_bytes), min_bytes);
+
+	/*
+	 * More time to die is tried first. After that, each confirmation doubles the run
+	 * of untraced collections, so a change of phase wastes no more than was saved.
+	 */
+	if (pace->survival >= HIGH_SURVIVAL && at_ceiling) {
+		pace->streak_bytes += before_bytes;
+		pace->untraced_bytes =
+			min_size(pace->streak_bytes, 2 * old_size_bytes + before_bytes);
+	} else {
+		pace->streak_bytes = pace->untraced_bytes = 0;
+	}
+}
+
+void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
+			const struct young_result *result)
+{
+	size_t survived =
+		result->survived_bytes[0] + (result->generation ? result->survived_bytes[1] : 0);
+	size_t trace_ns = result->items * ITEM_NS + survived / COPIED_BYTES_PER_NS;
+
+	pacer->fixed_ns = BASE_NS + excess(sizes->threads, 1) * THREAD_NS +
+			  result->root_bytes / ROOT_BYTES_PER_NS;
+	for (unsigned int gen = 0; gen <= result->generation; gen++) {
+		size_t before = result->before_bytes[gen],
+		       min_bytes = gen ? MIN_GEN1_BYTES : MIN_GEN0_BYTES;
+		/* Each generation pays for its share of the survivors. */
+		size_t cost_ns =
+			(size_t)((double)trace_ns * (double)(result->survived_bytes[gen] + 1) /
+				 (double)(survived + 1));
+		size_t pause_ns = cost_ns / min_size(sizes->workers, 4) + 1;
+		size_t max_bytes = max_young_bytes(pacer, sizes, gen);
+		size_t within_pause = (size_t)((double)before * PAUSE_GOAL_NS / (double)pause_ns);
+
+		max_bytes = min_size(max_bytes, max_size(within_pause, 4 * MB));
+		if (!gen)
+			min_bytes = max_size(min_bytes,
+					     min_size(min_bytes * sizes->threads, max_bytes));
+		adapt(&pacer->young[gen], before, result->survived_bytes[gen],
+		      (cost_ns + (gen ? 0 : pacer->fixed_ns)) * BUDGET_BYTES_PER_NS, min_bytes,
+		      max_bytes, old_bytes(sizes));
+	}
+}
+
+void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t bytes)
+{
+	struct young_pace *pace = &pacer->young[generation];
+
+	pace->untraced_bytes = excess(pace->untraced_bytes, bytes);
+	pace->streak_bytes += bytes;
+}
+
+bool pacer_traces(const struct pacer *pacer, unsigned int generation)
+{
+	/* Gen1 is traced together with gen0 or not at all, and two full generations take too long.
+	 */
+	if (generation && pacer->young[0].survival >= HIGH_SURVIVAL && pacer->young[0].streak_bytes)
+		return false;
+	return !pacer->young[generation].untraced_bytes;
+}
+
+static size_t mark_cost_ns(const struct pacer *pacer, const struct heap_sizes *sizes)
+{
+	const struct young_pace *gen0 = &pacer->young[0];
+	size_t small_bytes = sizes->gen2_object_bytes + sizes->gen1_bytes +
+			     gen0->budget_bytes / 100 * gen0->survival;
+
+	return pacer->fixed_ns + small_bytes / 32 * ITEM_NS + sizes->loh_slot_bytes / 8 +
+	       sizes->loh_objects * 50;
+}
+
+bool pacer_old_is_quick(const struct pacer *pacer, const struct heap_sizes *sizes)
+{
+	return mark_cost_ns(pacer, sizes) < QUICK_PAUSE_NS + pacer->fixed_ns;
+}
+
+void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
+		     const struct old_result *result)
+{
+	size_t live = excess(sizes->gen2_object_bytes, result->floating_bytes);
+	size_t size = excess(sizes->gen2_bytes, result->floating_bytes);
+	size_t loh_size = excess(sizes->loh_bytes, result->floating_loh_bytes);
+	size_t room = max_size((headroom_bytes(sizes) + result->floating_bytes) / 2,
+			       sizes->limit_bytes / 64);
+	size_t growth = min_size(max_size(live + sizes->loh_slot_bytes, MIN_GEN2_BYTES), room);
+	size_t loh_budget = clamp_size(mark_cost_ns(pacer, sizes) * LOH_BUDGET_BYTES_PER_NS,
+				       MIN_LOH_BYTES, max_size(live + loh_size, 4 * MIN_LOH_BYTES));
+
+	pacer->gen2_growth_bytes = growth;
+	pacer->gen2_goal_bytes = size + growth;
+	/* Start early by what arrived during the last marking. */
+	pacer->gen2_trigger_bytes = size + growth - min_size(result->floating_bytes, growth / 4);
+	pacer->loh_budget_bytes = min_size(loh_budget, room);
+	pacer->loh_trigger_bytes = loh_size + pacer->loh_budget_bytes;
+}
+
+uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *sizes)
+{
+	size_t over = excess(sizes->gen2_bytes, pacer->gen2_goal_bytes) +
+		      excess(sizes->loh_bytes, pacer->loh_trigger_bytes);
+	size_t allowed =
+		min_size(max_size(pacer->gen2_growth_bytes / 2, 32 * MB), headroom_bytes(sizes));
+
+	if (over <= allowed)
+		return 0;
+	return over <= 2 * allowed ? PAUSE_GOAL_NS / 2 : PAUSE_GOAL_NS;
+}
+
+bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape)
+{
+	/* Holes are no waste as far as gen2 and the nursery will fill them before the next
+	 * collection. */
+	size_t needed = max_size(shape->live_bytes, MIN_GEN2_BYTES) + pacer->young[0].budget_bytes;
+	size_t waste = shape->gap_bytes + excess(shape->hole_bytes, needed);
+
+	return waste > max_size(shape->live_bytes, 4 * MB);
+}
+
+size_t pacer_compaction_bytes(const struct old_shape *shape)
+{
+	return clamp_size(shape->live_bytes / 16, 4 * MB, 8 * MB);
+}

@@ -1,0 +1,69 @@
+/*
+ * The pacer decides when to collect, what, and how. It is pure: it reads no
+ * clock and no global, and knows the cost of a collection from the work counted.
+ */
+#ifndef GC_COLLECT_PACER_H
+#define GC_COLLECT_PACER_H
+
+#include "gc/os/base.h"
+
+struct heap_sizes {
+	size_t gen1_bytes;
+	size_t gen2_bytes, gen2_object_bytes;
+	size_t loh_bytes, loh_slot_bytes, loh_objects;
+	size_t limit_bytes;
+	unsigned int threads, workers;
+};
+
+struct young_pace {
+	size_t budget_bytes;
+	size_t untraced_bytes; /* to promote whole before survival is measured again */
+	size_t streak_bytes;   /* promoted since survival was last found low */
+	unsigned int survival; /* percent, when last measured */
+};
+
+struct pacer {
+	struct young_pace young[2];
+	size_t gen2_trigger_bytes; /* size at which a gen2 collection starts */
+	size_t gen2_growth_bytes;  /* how far gen2 is meant to grow between two */
+	size_t gen2_goal_bytes;	   /* size by which marking should have ended */
+	size_t loh_trigger_bytes, loh_budget_bytes;
+	size_t fixed_ns; /* what any collection costs before the first survivor */
+};
+
+/* One traced young collection. */
+struct young_result {
+	unsigned int generation;
+	size_t before_bytes[2], survived_bytes[2];
+	size_t items, root_bytes;
+};
+
+struct old_result {
+	size_t floating_bytes; /* promoted to gen2 while marking ran */
+	size_t floating_loh_bytes;
+};
+
+struct old_shape {
+	size_t live_bytes;
+	size_t gap_bytes;  /* dead, in lines that cannot be reused */
+	size_t hole_bytes; /* free, in regions that cannot be given back */
+};
+
+void pacer_init(struct pacer *pacer);
+void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
+			const struct young_result *result);
+void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t bytes);
+void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
+		     const struct old_result *result);
+
+/* Whether to trace a young generation, rather than promote it whole. */
+bool pacer_traces(const struct pacer *pacer, unsigned int generation);
+/* Whether a blocking gen2 collection would be over sooner than a pause is allowed to last. */
+bool pacer_old_is_quick(const struct pacer *pacer, const struct heap_sizes *sizes);
+/* How long a pause should help background marking that has fallen behind; mostly 0. */
+uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *sizes);
+bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape);
+/* How many live bytes one background collection may move. */
+size_t pacer_compaction_bytes(const struct old_shape *shape);
+
+#endif

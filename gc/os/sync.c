@@ -1,0 +1,120 @@
+#include "gc/os/sync.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "gc/trace/hooks.h"
+
+/* About 5 us: less than a sleep and a wake-up cost. */
+#define SPIN_TURNS 200
+
+unsigned int os_own_threads;
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * 1000 * MS + (uint64_t)now.tv_nsec;
+}
+
+uint64_t os_now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t os_thread_cpu_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void futex(const volatile int *word, int op, int value, const struct timespec *until)
+{
+	int saved = errno;
+
+	syscall(SYS_futex, word, op | FUTEX_PRIVATE_FLAG, value, until, NULL,
+		FUTEX_BITSET_MATCH_ANY);
+	errno = saved;
+}
+
+void os_wait(const volatile int *word, int value, uint64_t deadline_ns)
+{
+	struct timespec until = { (time_t)(deadline_ns / (1000 * MS)),
+				  (long)(deadline_ns % (1000 * MS)) };
+
+	futex(word, FUTEX_WAIT_BITSET, value, deadline_ns == NO_DEADLINE ? NULL : &until);
+}
+
+void os_wake_all(const volatile int *word)
+{
+	futex(word, FUTEX_WAKE, INT_MAX, NULL);
+}
+
+void os_relax(unsigned int *turns)
+{
+	if (++*turns > SPIN_TURNS) {
+		sched_yield();
+		return;
+	}
+#ifdef __x86_64__
+	__builtin_ia32_pause();
+#else
+	__asm__ volatile("isb");
+#endif
+}
+
+void event_wait(struct event *event, int seen, uint64_t deadline_ns)
+{
+	for (unsigned int turns = 0; turns < SPIN_TURNS; os_relax(&turns))
+		if (event_read(event) != seen)
+			return;
+	__atomic_add_fetch(&event->sleepers, 1, __ATOMIC_SEQ_CST);
+	os_wait(&event->count, seen, deadline_ns);
+	__atomic_sub_fetch(&event->sleepers, 1, __ATOMIC_SEQ_CST);
+}
+
+void event_signal(struct event *event)
+{
+	__atomic_add_fetch(&event->count, 1, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&event->sleepers, __ATOMIC_SEQ_CST))
+		os_wake_all(&event->count);
+}
+
+void lock_take(struct lock *lock)
+{
+	for (unsigned int turns = 0; turns < SPIN_TURNS; os_relax(&turns))
+		if (!READ_ONCE(lock->state) && lock_try(lock))
+			return;
+	while (__atomic_exchange_n(&lock->state, 2, __ATOMIC_ACQUIRE))
+		os_wait(&lock->state, 2, NO_DEADLINE);
+}
+
+void lock_drop(struct lock *lock)
+{
+	if (__atomic_exchange_n(&lock->state, 0, __ATOMIC_RELEASE) == 2)
+		futex(&lock->state, FUTEX_WAKE, 1, NULL);
+}
+
+int os_thread_start(const char *name, void *(*fn)(void *), void *arg)
+{
+	sigset_t all, saved;
+	pthread_t thread;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &saved);
+	err = pthread_create(&thread, NULL, fn, arg);
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
+	if (err)
+		return -err;
+	pthread_setname_np(thread, name);
+	pthread_detach(thread);
+	ATOMIC_ADD(os_own_threads, 1);
+	return 0;
+}

@@ -1,0 +1,28 @@
+/* Conservative roots: stacks, registers, thread-locals, globals and registered ranges. */
+#ifndef GC_THREAD_ROOTS_H
+#define GC_THREAD_ROOTS_H
+
+#include "gc/thread/thread.h"
+#include "gc/trace/walk.h"
+
+/* A fiber's stack, or a range from tn_add_roots(). */
+struct tn_fiber {
+	struct stack stack;
+	struct tn_fiber *previous, *next;
+};
+
+/* Rings, guarded by the heap lock. */
+extern struct tn_fiber root_fibers, root_ranges;
+
+/* Calls fn while no library can be loaded or unloaded. The scans below work only inside it. */
+void roots_hold(void (*fn)(void *), void *arg);
+
+typedef void (*root_fn)(uintptr_t object, const struct root_source *source, void *arg);
+
+/* With the world stopped: each object that a root points at, into or just past. Returns bytes read.
+ */
+size_t roots_each(bool young_only, root_fn visit, void *arg);
+/* Each heap address on the stack of a thread that the signal froze, maybe inside a barrier. */
+void roots_each_interrupted(void (*visit)(uintptr_t address));
+
+#endif
