@@ -20,10 +20,10 @@ struct snapshot_tally {
 int snapshotter_open(struct snapshotter **snapshotter, struct session_options *options,
 		     const char *path, const struct snapshot_when *when, struct problem *problem);
 /* Asks for a snapshot of a run's process, and returns at once. */
-int snapshotter_request(struct snapshotter *snapshotter, int64_t run, struct problem *problem);
-struct snapshot_tally snapshotter_tally(struct snapshotter *snapshotter);
+int snapshotter_request(struct snapshotter *self, int64_t run, struct problem *problem);
+struct snapshot_tally snapshotter_tally(struct snapshotter *self);
 /* After the session has closed: finishes and stores the snapshots under way, and frees it. */
-struct snapshot_tally snapshotter_close(struct snapshotter *snapshotter);
+struct snapshot_tally snapshotter_close(struct snapshotter *self);
 
 /* What tells one history from another in a program's shared page. */
 uint64_t snapshot_history_key(const char *path);

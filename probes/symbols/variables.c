@@ -136,7 +136,7 @@ const char *variables_name(struct variables *variables, const struct variable_pl
 
 	if (table && !table->read)
 		read_symbols(table, place->build_id);
-	if (!table || !table->count)
+	if (!table || !table->symbols)
 		return NULL;
 	symbol = bsearch(&place->link_address, table->symbols, table->count, sizeof(*symbol),
 			 compare_address);

@@ -2,7 +2,7 @@
 
 -- name: find
 SELECT s.*, r.pid FROM snapshots s LEFT JOIN runs r ON r.id = s.run_id
-WHERE :snapshot IN (0, s.id) ORDER BY s.id DESC, s.run_id DESC LIMIT 1;
+WHERE :snapshot IN (0, s.id) ORDER BY r.batch DESC, s.id DESC LIMIT 1;
 
 -- name: chunk
 SELECT data FROM snapshot_columns

@@ -9,11 +9,12 @@
 
 static void reserve(struct sketch *sketch, size_t bytes)
 {
-	if (sketch->stream_bytes + bytes <= sketch->capacity_bytes)
+	if (sketch->stream && sketch->stream_bytes + bytes <= sketch->capacity_bytes)
 		return;
 	sketch->capacity_bytes = 2 * (sketch->stream_bytes + bytes);
 	sketch->stream = realloc(sketch->stream, sketch->capacity_bytes);
-	assert_non_null(sketch->stream);
+	if (!sketch->stream)
+		abort();
 }
 
 static void put(struct sketch *sketch, uint64_t number)

@@ -19,7 +19,7 @@ static void reach(const struct heap_graph *graph, uint32_t node, const bool *rem
 
 static void sketch_random(struct sketch *sketch, unsigned int seed)
 {
-	uint32_t count = 1 + (uint32_t)rand_r(&seed) % 150;
+	uint32_t count = 1 + (uint8_t)(rand_r(&seed) % 150);
 	uint32_t references = count * (uint32_t)(rand_r(&seed) % 12) / 4;
 	/* Short references make deep trees, where the algorithm's second step matters. */
 	uint32_t span = seed % 2 ? count : 6;
