@@ -30,17 +30,16 @@ void collection_forget(void)
 
 uint64_t collection_paused_ns(void)
 {
-	return __atomic_load_n(&paused_ns, __ATOMIC_RELAXED);
+	return READ_ONCE(paused_ns);
 }
 
 void trace_on_pause(bool stopped)
 {
-	uint64_t now_ns = emit_clock_ns();
+	uint64_t now_ns = os_now_ns();
 
 	if (!stopped && stopped_since_ns)
-		__atomic_store_n(&paused_ns, paused_ns + now_ns - stopped_since_ns,
-				 __ATOMIC_RELAXED);
-	__atomic_store_n(&stopped_since_ns, stopped ? now_ns : 0, __ATOMIC_RELAXED);
+		WRITE_ONCE(paused_ns, paused_ns + now_ns - stopped_since_ns);
+	WRITE_ONCE(stopped_since_ns, stopped ? now_ns : 0);
 }
 
 void trace_on_gc_start(const struct ev_gc_start *start)
@@ -48,10 +47,10 @@ void trace_on_gc_start(const struct ev_gc_start *start)
 	struct under_way *state = start->background ? &background : &foreground;
 	union record_words record;
 
-	__atomic_store_n(&state->seq, start->seq, __ATOMIC_RELAXED);
-	__atomic_store_n(&state->generation, start->generation, __ATOMIC_RELAXED);
+	WRITE_ONCE(state->seq, start->seq);
+	WRITE_ONCE(state->generation, start->generation);
 	/* Pairs with the acquire in report_if_long(). */
-	__atomic_store_n(&state->since_ns, emit_clock_ns(), __ATOMIC_RELEASE);
+	__atomic_store_n(&state->since_ns, os_now_ns(), __ATOMIC_RELEASE);
 	if (!trace_watched())
 		return;
 	emit_build(&record, EV_gc_start, start, sizeof(*start), NULL, 0);
@@ -107,7 +106,7 @@ void trace_on_gc_end(const struct ev_gc_end *end, const struct call_site *induce
 	uint64_t stack[EV_MAX_STACK];
 	size_t depth;
 
-	__atomic_store_n(&state->since_ns, 0, __ATOMIC_RELAXED);
+	WRITE_ONCE(state->since_ns, 0);
 	if (shared_page)
 		frame_erase(shared_page->under_way[state == &background]);
 	if (!trace_watched())
@@ -132,7 +131,7 @@ static bool report_if_long(const struct under_way *state, bool running, uint64_t
 	};
 
 	if (!since_ns || since_ns + BUSY_AFTER_NS > now_ns ||
-	    since_ns != __atomic_load_n(&state->since_ns, __ATOMIC_RELAXED))
+	    since_ns != READ_ONCE(state->since_ns))
 		return false;
 	emit_gc_busy(&busy, NULL, 0);
 	return true;
@@ -140,7 +139,7 @@ static bool report_if_long(const struct under_way *state, bool running, uint64_t
 
 void collection_tick(uint64_t now_ns)
 {
-	uint64_t stopped_ns = __atomic_load_n(&stopped_since_ns, __ATOMIC_RELAXED);
+	uint64_t stopped_ns = READ_ONCE(stopped_since_ns);
 
 	if (!report_if_long(&foreground, false, now_ns))
 		report_if_long(&background, !stopped_ns || stopped_ns + BUSY_AFTER_NS > now_ns,

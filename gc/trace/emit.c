@@ -38,7 +38,7 @@ void emit_build(union record_words *record, enum ev_id id, const void *fields, s
 		.id = (uint16_t)id,
 		.size_bytes = (uint16_t)(sizeof(record->header) + field_bytes + tail_bytes),
 		.field_count = (uint16_t)(field_bytes / 8),
-		.time_ns = emit_clock_ns(),
+		.time_ns = os_now_ns(),
 	};
 	memcpy(at, fields, field_bytes);
 	if (tail_bytes)
@@ -51,7 +51,7 @@ void emit_build(union record_words *record, enum ev_id id, const void *fields, s
 	((n) < sizeof(struct ev_##name) / 8 ? record->words[HEADER_WORDS + (n)] : 0)
 
 /* Out of line, so that each probe has one site. */
-__attribute__((noinline)) void emit_record(const union record_words *record)
+NOINLINE void emit_record(const union record_words *record)
 {
 	uint64_t size_bytes = record->header.size_bytes;
 

@@ -2,8 +2,7 @@
 #ifndef GC_TRACE_EMIT_H
 #define GC_TRACE_EMIT_H
 
-#include <time.h>
-
+#include "gc/os/sync.h"
 #include "gc/trace/shared.h"
 
 /* The kernel raises a probe's semaphore while something is attached to it. */
@@ -20,20 +19,12 @@ extern volatile unsigned short tenure_record_semaphore;
 
 static inline bool ring_wanted(void)
 {
-	return __atomic_load_n(&shared_ring_wanted, __ATOMIC_RELAXED);
+	return READ_ONCE(shared_ring_wanted);
 }
 
 static inline bool every_event_wanted(void)
 {
-	return __atomic_load_n(&shared_every_event, __ATOMIC_RELAXED);
-}
-
-static inline uint64_t emit_clock_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return READ_ONCE(shared_every_event);
 }
 
 /* The tail is cut at EV_MAX_TEXT. */

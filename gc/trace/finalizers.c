@@ -12,9 +12,6 @@
 #define MAX_GROUP 256
 #define BUSY_AFTER_NS 100000000
 
-#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
-#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
-
 struct tally {
 	/* Written by the finalizer thread; a report takes max_ns and leaves 0. */
 	uint64_t runs, total_ns, max_ns;
@@ -33,7 +30,7 @@ static struct {
 
 static void *tallies;
 static uint32_t highest_type;
-static pthread_mutex_t report_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock report_lock;
 
 static void end_group(uint64_t now_ns)
 {
@@ -59,9 +56,9 @@ static void end_group(uint64_t now_ns)
 			slowest_ns = elapsed_ns - others_ns;
 		tally->group_size = 1;
 	}
-	STORE(tally->total_ns, tally->total_ns + elapsed_ns);
-	if (slowest_ns > LOAD(tally->max_ns))
-		STORE(tally->max_ns, slowest_ns);
+	WRITE_ONCE(tally->total_ns, tally->total_ns + elapsed_ns);
+	if (slowest_ns > READ_ONCE(tally->max_ns))
+		WRITE_ONCE(tally->max_ns, slowest_ns);
 }
 
 static bool begin_group(uint32_t type)
@@ -72,26 +69,27 @@ static bool begin_group(uint32_t type)
 	if (!all)
 		return false;
 	service_notice_probes();
-	now_ns = emit_clock_ns();
+	now_ns = os_now_ns();
 	if (group.tally)
 		end_group(now_ns);
 	if (type > highest_type)
-		STORE(highest_type, type);
+		WRITE_ONCE(highest_type, type);
 	group.tally = &all[type];
 	if (!group.tally->group_size || every_event_wanted())
 		group.tally->group_size = 1;
 	group.type = type;
 	group.left = group.tally->group_size;
 	group.paused_before_ns = collection_paused_ns();
-	STORE(group.start_ns, now_ns);
+	WRITE_ONCE(group.start_ns, now_ns);
 	return true;
 }
 
 static void report_type(uint32_t type, struct tally *tally, bool discard)
 {
 	struct ev_finalizer_run batch = { .type = type,
-					  .runs = LOAD(tally->runs) - tally->reported_runs,
-					  .total_ns = LOAD(tally->total_ns) - tally->reported_ns };
+					  .runs = READ_ONCE(tally->runs) - tally->reported_runs,
+					  .total_ns =
+						  READ_ONCE(tally->total_ns) - tally->reported_ns };
 
 	if (!batch.runs && !batch.total_ns)
 		return;
@@ -104,13 +102,12 @@ static void report_type(uint32_t type, struct tally *tally, bool discard)
 
 static inline void run(uint32_t type, void (*finalizer)(void *), void *object)
 {
-	STORE(group.running_type, type);
+	WRITE_ONCE(group.running_type, type);
 	finalizer(object);
-	STORE(group.running_type, 0);
+	WRITE_ONCE(group.running_type, 0);
 }
 
-static __attribute__((noinline)) void run_with_clock(uint32_t type, void (*finalizer)(void *),
-						     void *object)
+static NOINLINE void run_with_clock(uint32_t type, void (*finalizer)(void *), void *object)
 {
 	struct tally *tally;
 
@@ -120,14 +117,14 @@ static __attribute__((noinline)) void run_with_clock(uint32_t type, void (*final
 	}
 	tally = group.tally;
 	run(type, finalizer, object);
-	STORE(tally->runs, tally->runs + 1);
+	WRITE_ONCE(tally->runs, tally->runs + 1);
 	if (--group.left)
 		return;
-	end_group(emit_clock_ns());
+	end_group(os_now_ns());
 	if (every_event_wanted()) {
-		pthread_mutex_lock(&report_lock);
+		lock_take(&report_lock);
 		report_type(type, tally, false);
-		pthread_mutex_unlock(&report_lock);
+		lock_drop(&report_lock);
 	}
 }
 
@@ -136,7 +133,7 @@ void trace_run_finalizer(uint32_t type, void (*finalizer)(void *), void *object)
 	/* Unwatched, types may share a group: it only dates a finalizer that gets stuck. */
 	if (group.left > 1 && (type == group.type || !event_wanted(finalizer_run))) {
 		run(type, finalizer, object);
-		STORE(group.tally->runs, group.tally->runs + 1);
+		WRITE_ONCE(group.tally->runs, group.tally->runs + 1);
 		group.left--;
 	} else {
 		run_with_clock(type, finalizer, object);
@@ -146,7 +143,7 @@ void trace_run_finalizer(uint32_t type, void (*finalizer)(void *), void *object)
 void trace_on_finalizers_idle(void)
 {
 	if (group.tally)
-		end_group(emit_clock_ns());
+		end_group(os_now_ns());
 	group.left = 0;
 }
 
@@ -156,19 +153,19 @@ void finalizers_report(bool discard)
 
 	if (!all)
 		return;
-	pthread_mutex_lock(&report_lock);
-	for (uint32_t type = 1; type <= LOAD(highest_type); type++)
+	lock_take(&report_lock);
+	for (uint32_t type = 1; type <= READ_ONCE(highest_type); type++)
 		report_type(type, &all[type], discard);
-	pthread_mutex_unlock(&report_lock);
+	lock_drop(&report_lock);
 }
 
 void finalizers_tick(uint64_t now_ns)
 {
-	uint64_t start_ns = LOAD(group.start_ns);
-	uint32_t type = LOAD(group.running_type);
+	uint64_t start_ns = READ_ONCE(group.start_ns);
+	uint32_t type = READ_ONCE(group.running_type);
 
 	finalizers_report(false);
-	if (type && start_ns + BUSY_AFTER_NS < now_ns && start_ns == LOAD(group.start_ns))
+	if (type && start_ns + BUSY_AFTER_NS < now_ns && start_ns == READ_ONCE(group.start_ns))
 		emit_finalizer_busy(&(struct ev_finalizer_busy){ .type = type,
 								 .running_ns = now_ns - start_ns },
 				    NULL, 0);
@@ -176,9 +173,9 @@ void finalizers_tick(uint64_t now_ns)
 
 void finalizers_forget(void)
 {
-	pthread_mutex_init(&report_lock, NULL);
+	lock_drop(&report_lock);
 	finalizers_report(true);
 	/* The group's tally stays, in case it is a finalizer that forked. */
 	group.type = group.running_type = 0;
-	group.start_ns = emit_clock_ns();
+	group.start_ns = os_now_ns();
 }

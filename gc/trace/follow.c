@@ -28,7 +28,7 @@ void follow_forget(void)
 void follow_add(const struct sample *sample)
 {
 	struct sample *samples = table_get(&table, CAPACITY * sizeof(*samples));
-	size_t newborn = __atomic_load_n(&count, __ATOMIC_RELAXED) - first_newborn, index;
+	size_t newborn = READ_ONCE(count) - first_newborn, index;
 	size_t step = KEPT_WHEN_SAMPLING / 4;
 	uint64_t odds;
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "gc/trace/emit.h"
+#include "gc/os/sync.h"
 
 #define LN_2 0.6931471805599453
 
@@ -10,13 +10,13 @@ static uint64_t position;
 
 void random_seed(void)
 {
-	position = emit_clock_ns() ^ (uint64_t)getpid() << 40;
+	position = os_now_ns() ^ (uint64_t)getpid() << 40;
 }
 
 /* SplitMix64. */
 double random_share(void)
 {
-	uint64_t bits = __atomic_add_fetch(&position, 0x9e3779b97f4a7c15, __ATOMIC_RELAXED);
+	uint64_t bits = ATOMIC_ADD(position, 0x9e3779b97f4a7c15);
 
 	bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
 	bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;

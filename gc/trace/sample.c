@@ -6,8 +6,8 @@
 #include "gc/trace/sample.h"
 
 #include "gc/trace/emit.h"
-#include "gc/trace/pacer.h"
 #include "gc/trace/random.h"
+#include "gc/trace/spacing.h"
 #include "gc/trace/unwind.h"
 
 /* How much a thread allocates before it notices a new watcher. */
@@ -22,7 +22,7 @@ static const struct pace ring_pace = { 2048, 10000, 1024 };
 static const struct pace probe_pace = { 8192, 3000, 256 };
 static const struct pace card_pace = { 1, 500, 64 };
 
-static struct pacer alloc_pacer, card_pacer;
+static struct spacing alloc_spacing, card_spacing;
 static uint64_t card_weight; /* of the cards of the collection under way */
 
 static const struct pace *alloc_pace(void)
@@ -32,23 +32,23 @@ static const struct pace *alloc_pace(void)
 
 void sample_restart(void)
 {
-	alloc_pacer = card_pacer = (struct pacer){ .round_start_ns = emit_clock_ns() };
+	alloc_spacing = card_spacing = (struct spacing){ .round_start_ns = os_now_ns() };
 }
 
 void sample_tick(uint64_t now_ns)
 {
-	pacer_relax(&alloc_pacer, now_ns);
-	pacer_relax(&card_pacer, now_ns);
+	spacing_relax(&alloc_spacing, now_ns);
+	spacing_relax(&card_spacing, now_ns);
 }
 
 void sample_count_sequel(void)
 {
-	pacer_count(&alloc_pacer, alloc_pace(), 0, 0);
+	spacing_count(&alloc_spacing, alloc_pace(), 0, 0);
 }
 
 static void draw(struct alloc_sampler *sampler)
 {
-	DRAWN_WITH(sampler) = pacer_distance(&alloc_pacer, alloc_pace());
+	DRAWN_WITH(sampler) = spacing_distance(&alloc_spacing, alloc_pace());
 	sampler->countdown = (int64_t)(random_gap() * (double)DRAWN_WITH(sampler)) + 1;
 }
 
@@ -72,7 +72,7 @@ static uint64_t weigh(struct alloc_sampler *sampler, size_t size_bytes)
 	return (uint64_t)((double)size_bytes / chance + 0.5);
 }
 
-static __attribute__((noinline)) void take(struct sample *sample, const struct call_site *site)
+static NOINLINE void take(struct sample *sample, const struct call_site *site)
 {
 	struct ev_alloc alloc = { .type = sample->type,
 				  .size_bytes = sample->size_bytes,
@@ -84,7 +84,7 @@ static __attribute__((noinline)) void take(struct sample *sample, const struct c
 	emit_build(&record, EV_alloc, &alloc, sizeof(alloc), sample->stack,
 		   sample->depth * sizeof(uint64_t));
 	emit_record(&record);
-	pacer_count(&alloc_pacer, alloc_pace(), sample->weight_bytes, record.header.time_ns);
+	spacing_count(&alloc_spacing, alloc_pace(), sample->weight_bytes, record.header.time_ns);
 	sample->generation = (uint8_t)tn_generation(sample->object);
 	follow_add(sample);
 }
@@ -118,7 +118,7 @@ unsigned int trace_cards_wanted(uint64_t dirty_cards)
 		card_weight = 1;
 		return dirty_cards < UINT32_MAX ? (unsigned int)dirty_cards : UINT32_MAX;
 	}
-	distance = pacer_distance(&card_pacer, &card_pace);
+	distance = spacing_distance(&card_spacing, &card_pace);
 	if (distance < dirty_cards / MAX_CARDS_A_COLLECTION)
 		distance = dirty_cards / MAX_CARDS_A_COLLECTION;
 	/* Rounded by chance, so that collections with few cards get their share. */
@@ -133,5 +133,5 @@ void trace_on_card(const struct ev_card_mark *card)
 
 	weighed.weight = card_weight;
 	emit_card_mark(&weighed, NULL, 0);
-	pacer_count(&card_pacer, &card_pace, card_weight, emit_clock_ns());
+	spacing_count(&card_spacing, &card_pace, card_weight, os_now_ns());
 }

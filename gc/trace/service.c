@@ -52,7 +52,7 @@ static void wake_service(void)
 
 void service_notice_probes(void)
 {
-	if (__atomic_load_n(&asleep, __ATOMIC_RELAXED) && trace_watched() &&
+	if (READ_ONCE(asleep) && trace_watched() &&
 	    __atomic_exchange_n(&asleep, false, __ATOMIC_RELAXED))
 		wake_service();
 }
@@ -68,7 +68,7 @@ static bool look_around(void)
 		finalizers_report(true);
 		sample_restart();
 	} else if (!watched) {
-		__atomic_store_n(&was_watched, false, __ATOMIC_RELAXED);
+		WRITE_ONCE(was_watched, false);
 	}
 	return watched;
 }
@@ -84,7 +84,7 @@ static void report_heap(void *arg)
 
 static void run_tick(struct tick *tick)
 {
-	uint64_t now_ns = emit_clock_ns();
+	uint64_t now_ns = os_now_ns();
 	bool reported = false;
 
 	tick->count++;
@@ -109,15 +109,15 @@ static void *serve(void *arg)
 	for (;;) {
 		uint32_t rings;
 
-		__atomic_store_n(&asleep, !watched, __ATOMIC_RELAXED);
+		WRITE_ONCE(asleep, !watched);
 		syscall(SYS_futex, doorbell(), FUTEX_WAIT, heard,
 			watched ? &(struct timespec){ .tv_nsec = TICK_NS } : NULL, NULL, 0);
-		__atomic_store_n(&asleep, false, __ATOMIC_RELAXED);
+		WRITE_ONCE(asleep, false);
 		rings = __atomic_load_n(doorbell(), __ATOMIC_ACQUIRE);
 		tick.rung = rings != heard;
 		heard = rings;
 		watched = look_around();
-		if (watched && !__atomic_load_n(&stopped, __ATOMIC_RELAXED))
+		if (watched && !READ_ONCE(stopped))
 			run_tick(&tick);
 		nanosleep(&(struct timespec){ .tv_nsec = LEAST_TICK_NS }, NULL);
 	}
@@ -134,13 +134,12 @@ static void note_exit_status(int status, void *arg)
 static void count_fork(void)
 {
 	if (shared_page)
-		__atomic_add_fetch(&shared_page->forks, 1, __ATOMIC_RELAXED);
+		ATOMIC_ADD(shared_page->forks, 1);
 }
 
-static void report_opening_totals(void *arg)
+static void report_opening_totals(void *rss_bytes)
 {
-	(void)arg;
-	totals_report(0, totals_rss_bytes());
+	totals_report(0, *(const uint64_t *)rss_bytes);
 }
 
 static void start(bool forked)
@@ -153,7 +152,7 @@ static void start(bool forked)
 		handshake(forked);
 	if (!look_around())
 		return;
-	heap_with_lock(report_opening_totals, NULL);
+	heap_with_lock(report_opening_totals, &(uint64_t){ totals_rss_bytes() });
 	wake_service();
 }
 
@@ -191,7 +190,7 @@ void trace_stop(void)
 {
 	if (getpid() != owner || !look_around())
 		return;
-	__atomic_store_n(&stopped, true, __ATOMIC_RELAXED);
+	WRITE_ONCE(stopped, true);
 	heap_with_lock(report_last_map, NULL);
-	phase_report("");
+	phase_report("", totals_rss_bytes());
 }

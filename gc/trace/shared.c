@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gc/os/base.h"
+
 struct page *shared_page;
 bool shared_ring_wanted, shared_every_event;
 
@@ -94,9 +96,8 @@ void shared_look(void)
 	/* A daemon that closed every descriptor goes on serving the tool that it had. */
 	if (fd < 0)
 		return;
-	__atomic_store_n(&shared_every_event, page_locked(fd, PAGE_LOCK_EVERY_EVENT),
-			 __ATOMIC_RELAXED);
-	__atomic_store_n(&shared_ring_wanted, page_locked(fd, PAGE_LOCK_RING), __ATOMIC_RELAXED);
+	WRITE_ONCE(shared_every_event, page_locked(fd, PAGE_LOCK_EVERY_EVENT));
+	WRITE_ONCE(shared_ring_wanted, page_locked(fd, PAGE_LOCK_RING));
 }
 
 void shared_add_type(const union record_words *record)

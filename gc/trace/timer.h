@@ -24,7 +24,7 @@ uint64_t collection_paused_ns(void);
 void collection_forget(void);
 
 /* Exact totals, then the change of phase. From an ordinary thread. */
-void phase_report(const char *name);
+void phase_report(const char *name, uint64_t rss_bytes);
 
 /* Reports the finalizers run since the last call, or with `discard` only passes over them. */
 void finalizers_report(bool discard);

@@ -7,6 +7,11 @@
 
 #define MAX_NAME_BYTES 255
 
+struct boundary {
+	uint64_t rss_bytes;
+	char name[MAX_NAME_BYTES + 1];
+};
+
 static uint64_t operations;
 
 void trace_on_type(uint32_t id, const struct tn_type *type)
@@ -100,7 +105,7 @@ void totals_report_loh(bool again)
 
 static void mark_phase(const char *name)
 {
-	struct ev_phase phase = { .operations = __atomic_load_n(&operations, __ATOMIC_RELAXED) };
+	struct ev_phase phase = { .operations = READ_ONCE(operations) };
 	union record_words record;
 
 	emit_build(&record, EV_phase, &phase, sizeof(phase), name, strnlen(name, MAX_NAME_BYTES));
@@ -109,31 +114,33 @@ static void mark_phase(const char *name)
 	emit_record(&record);
 }
 
-static void mark_phase_locked(void *name)
+static void mark_phase_locked(void *arg)
 {
-	totals_report(0, totals_rss_bytes());
-	mark_phase(name);
+	const struct boundary *boundary = arg;
+
+	totals_report(0, boundary->rss_bytes);
+	mark_phase(boundary->name);
 }
 
-void phase_report(const char *name)
+void phase_report(const char *name, uint64_t rss_bytes)
 {
-	char copy[MAX_NAME_BYTES + 1] = "";
+	struct boundary boundary = { .rss_bytes = rss_bytes };
 
 	/* The name may be in an object, which a wait for the lock could let move. */
-	memcpy(copy, name, strnlen(name, MAX_NAME_BYTES));
+	memcpy(boundary.name, name, strnlen(name, MAX_NAME_BYTES));
 	finalizers_report(false);
-	heap_with_lock(mark_phase_locked, copy);
+	heap_with_lock(mark_phase_locked, &boundary);
 }
 
 void tn_count_operations(uint64_t count)
 {
-	__atomic_add_fetch(&operations, count, __ATOMIC_RELAXED);
+	ATOMIC_ADD(operations, count);
 }
 
 void tn_phase(const char *name)
 {
 	if (service_started() && trace_watched())
-		phase_report(name ?: "");
+		phase_report(name ?: "", EV_UNKNOWN);
 	else
 		mark_phase(name ?: "");
 }

@@ -1,5 +1,6 @@
 #include "gc/trace/unwind.h"
 
+#include "gc/os/base.h"
 #include "gc/trace/cfi.h"
 #include "gc/trace/table.h"
 
@@ -23,24 +24,20 @@ static struct cfi_rule rule_for(struct cached_rule *rules, uintptr_t pc)
 {
 	struct cached_rule *entry = &rules[pc * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
 	union rule_words value = { .words = {
-					   __atomic_load_n(&entry->value.words[0],
-							   __ATOMIC_RELAXED),
-					   __atomic_load_n(&entry->value.words[1],
-							   __ATOMIC_RELAXED),
+					   READ_ONCE(entry->value.words[0]),
+					   READ_ONCE(entry->value.words[1]),
 				   } };
 
-	if (__atomic_load_n(&entry->check, __ATOMIC_RELAXED) ==
-	    (pc ^ value.words[0] ^ value.words[1]))
+	if (READ_ONCE(entry->check) == (pc ^ value.words[0] ^ value.words[1]))
 		return value.rule;
 	value.rule = cfi_rule_at(pc - 1);
-	__atomic_store_n(&entry->value.words[0], value.words[0], __ATOMIC_RELAXED);
-	__atomic_store_n(&entry->value.words[1], value.words[1], __ATOMIC_RELAXED);
-	__atomic_store_n(&entry->check, pc ^ value.words[0] ^ value.words[1], __ATOMIC_RELAXED);
+	WRITE_ONCE(entry->value.words[0], value.words[0]);
+	WRITE_ONCE(entry->value.words[1], value.words[1]);
+	WRITE_ONCE(entry->check, pc ^ value.words[0] ^ value.words[1]);
 	return value.rule;
 }
 
-static __attribute__((no_sanitize_address)) bool read_slot(const struct call_site *frame,
-							   uintptr_t address, uintptr_t *value)
+static UNCHECKED bool read_slot(const struct call_site *frame, uintptr_t address, uintptr_t *value)
 {
 	if (address < frame->sp || address >= frame->stack_top || address % sizeof(*value))
 		return false;

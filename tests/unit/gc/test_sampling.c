@@ -8,11 +8,11 @@
 
 #include <cmocka.h>
 
-#include "gc/trace/pacer.h"
+#include "gc/os/base.h"
 #include "gc/trace/random.h"
+#include "gc/trace/spacing.h"
 #include "gc/trace/unwind.h"
 
-#define NOINLINE __attribute__((noinline))
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 #define NO_TAIL_CALL() __asm__ volatile("")
 
@@ -38,32 +38,32 @@ static const struct pace pace = { .least_distance = 1000,
 				  .resolution = 100 };
 
 /* Simulates one second of a program, and gives its samples. */
-static int samples_in_a_second(struct pacer *pacer, uint64_t *now_ns, uint64_t bytes_per_s)
+static int samples_in_a_second(struct spacing *spacing, uint64_t *now_ns, uint64_t bytes_per_s)
 {
 	uint64_t end_ns = *now_ns + 1000000000;
 	int samples = 0;
 
 	for (; *now_ns < end_ns; samples++) {
-		uint64_t distance = pacer_distance(pacer, &pace);
+		uint64_t distance = spacing_distance(spacing, &pace);
 
 		*now_ns += distance * 1000000000 / bytes_per_s;
-		pacer_count(pacer, &pace, distance, *now_ns);
-		pacer_relax(pacer, *now_ns);
+		spacing_count(spacing, &pace, distance, *now_ns);
+		spacing_relax(spacing, *now_ns);
 	}
 	return samples;
 }
 
 static void the_rate_is_capped_and_sampling_grows_dense_again(void **state)
 {
-	struct pacer pacer = { 0 };
+	struct spacing spacing = { 0 };
 	uint64_t now_ns = 0;
 
 	(void)state;
-	assert_in_range(samples_in_a_second(&pacer, &now_ns, 10000000000), 5000, 6500);
-	assert_in_range(samples_in_a_second(&pacer, &now_ns, 10000000000), 4900, 5100);
+	assert_in_range(samples_in_a_second(&spacing, &now_ns, 10000000000), 5000, 6500);
+	assert_in_range(samples_in_a_second(&spacing, &now_ns, 10000000000), 4900, 5100);
 	for (int second = 0; second < 4; second++)
-		samples_in_a_second(&pacer, &now_ns, 1000000);
-	assert_int_equal(pacer_distance(&pacer, &pace), pace.least_distance);
+		samples_in_a_second(&spacing, &now_ns, 1000000);
+	assert_int_equal(spacing_distance(&spacing, &pace), pace.least_distance);
 }
 
 static uint64_t found[EV_MAX_STACK], expected[4];

@@ -2,11 +2,11 @@
  * Chooses the mean distance between samples, in bytes or cards, so that their cost
  * stays a small share of the program's time. It starts dense, for short programs.
  *
- * Threads update a pacer without a lock. A race only blurs the rate: each sample
+ * Threads update a spacing without a lock. A race only blurs the rate: each sample
  * is weighed by the distance that was in force when it was drawn.
  */
-#ifndef GC_TRACE_PACER_H
-#define GC_TRACE_PACER_H
+#ifndef GC_TRACE_SPACING_H
+#define GC_TRACE_SPACING_H
 
 #include <stdint.h>
 
@@ -17,16 +17,17 @@ struct pace {
 	uint64_t resolution;
 };
 
-struct pacer {
+struct spacing {
 	uint64_t distance;
 	uint64_t total; /* of the weights so far */
 	uint64_t round_start_ns, round_records;
 };
 
-uint64_t pacer_distance(const struct pacer *pacer, const struct pace *pace);
+uint64_t spacing_distance(const struct spacing *spacing, const struct pace *pace);
 /* Counts one record; `weight` is 0 for one that is a consequence of an earlier sample. */
-void pacer_count(struct pacer *pacer, const struct pace *pace, uint64_t weight, uint64_t now_ns);
+void spacing_count(struct spacing *spacing, const struct pace *pace, uint64_t weight,
+		   uint64_t now_ns);
 /* On a timer, so that the distance shrinks when samples have stopped coming. */
-void pacer_relax(struct pacer *pacer, uint64_t now_ns);
+void spacing_relax(struct spacing *spacing, uint64_t now_ns);
 
 #endif
