@@ -52,14 +52,16 @@ static void record_and_top_raise_alerts_from_a_budget(void **state)
 	assert_int_equal(outcome.status, 0);
 	assert_contains(outcome.err, "ALERT allocated is ");
 	assert_null(strstr(outcome.err, "gen2"));
-	assert_contains(run_ok(TENURE " top --budget gc.ini -- " GATED " 100000 2>&1"), "ALERT allocated is ");
+	assert_contains(run_ok(TENURE " top --budget gc.ini -- " GATED " 100000 2>&1"),
+			"ALERT allocated is ");
 }
 
 static void a_bad_budget_or_label_is_refused_before_the_program_starts(void **state)
 {
 	(void)state;
 	write_file("gc.ini", "allocated = +3%");
-	assert_refused(run(RECORD_TO("head.db") " --budget gc.ini -- touch started"), "sets no limit");
+	assert_refused(run(RECORD_TO("head.db") " --budget gc.ini -- touch started"),
+		       "sets no limit");
 	assert_refused(run(RECORD_TO("head.db") " --label main -- touch started"), "KEY=VALUE");
 	assert_string_equal(run_ok("ls"), "gc.ini\n");
 }

@@ -23,7 +23,7 @@ struct alert {
 struct alerts;
 
 /* Refuses a budget with no limit. `raised` may be NULL; it hears of each figure once a repeat. */
-int alerts_open(struct alerts **alerts, const char *budget_path,
+int alerts_open(struct alerts **result, const char *budget_path,
 		void (*raised)(void *arg, const struct alert *alert), void *arg,
 		struct problem *problem);
 /* NULL is allowed. */

@@ -12,6 +12,8 @@
 /* Past this many, a slice at the edge of a phase matters less than the time to read them all. */
 #define MAX_DETAILED_COLLECTIONS 200000
 #define MAX_DETAILED_COLLECTIONS_LIVE 10000
+/* Each takes a pass over all the stretches, whose times are kept for no more than this. */
+#define MAX_DETAILED_PHASES 1000
 #define LEAST_OBJECT_BYTES 16
 
 static void *checked(struct batch *r, void *memory)
@@ -219,8 +221,8 @@ int batch_load(struct batch *r, bool with_types)
 	load_into(r, &r->run, "run_totals");
 	load_details(r, &r->run);
 	load_list(r, &r->phases, "phase_totals");
-	for (size_t i = 0; i < r->phases.count && !r->reader.err; i++)
-		if (has_rule(r->budget, r->phases.items[i].name))
+	for (size_t i = 0, loaded = 0; i < r->phases.count && !r->reader.err; i++)
+		if (has_rule(r->budget, r->phases.items[i].name) && loaded++ < MAX_DETAILED_PHASES)
 			load_details(r, &r->phases.items[i]);
 	if (with_types) {
 		load_sample_weights(r);
