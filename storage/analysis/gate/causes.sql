@@ -29,7 +29,7 @@ WHERE s.sign GROUP BY 1, 2, 3;
 		(5, 'sweeping in '), (6, 'compacting in ')
 )
 SELECT words || CASE WHEN c.generation >= 0 THEN 'gen' || c.generation || ' ' ELSE '' END ||
-		'collections' || ifnull(' (' || nullif(c.reason, '') || ')', '') AS what,
+		'collections' || ifnull(' (' || nullif(c.reason, 'unknown') || ')', '') AS what,
 	f.name AS place, k.location AS spot, f.file, f.line,
 	total(CASE step WHEN 1 THEN c.stop_ns WHEN 2 THEN c.roots_ns WHEN 3 THEN c.trace_ns
 		WHEN 4 THEN c.weak_ns WHEN 5 THEN c.sweep_ns WHEN 6 THEN c.compact_ns
@@ -40,7 +40,8 @@ CROSS JOIN steps ON (step > 0) = (:pauses AND c.trace_ns IS NOT NULL)
 LEFT JOIN stacks k ON k.run_id = c.run_id AND k.id = c.stack_id
 LEFT JOIN stack_frames d ON d.run_id = c.run_id AND d.stack_id = c.stack_id AND d.depth = 0
 LEFT JOIN frames f ON f.run_id = c.run_id AND f.id = d.frame_id
-WHERE :generation < 0 OR c.generation = :generation GROUP BY 1, 2, 3;
+WHERE :generation < 0 OR (c.generation = :generation AND c.reason != 'unknown')
+GROUP BY 1, 2, 3;
 
 -- name: finalizers
 SELECT f.type AS what, NULL AS place, NULL AS spot, NULL AS file, NULL AS line,
