@@ -144,12 +144,13 @@ static void remark_on_doubts(struct gate *gate, enum gate_doubt doubt, enum gate
 		remark(gate, outcome, "not judged, %s: %s", reason, names);
 }
 
-static bool has_rules(const struct comparison *c)
+static size_t count_outcome(const struct comparison *c, enum gate_outcome outcome)
 {
+	size_t count = 0;
+
 	for (size_t i = 0; i < c->count; i++)
-		if (c->rows[i].outcome != GATE_SHOWN)
-			return true;
-	return false;
+		count += c->rows[i].outcome == outcome;
+	return count;
 }
 
 static int conclude(struct gate *gate)
@@ -166,7 +167,7 @@ static int conclude(struct gate *gate)
 		if (c->head->reader.err || (c->base && c->base->reader.err))
 			return -EIO;
 	}
-	if (!has_rules(gate->comparisons))
+	if (count_outcome(gate->comparisons, GATE_SHOWN) == gate->comparisons->count)
 		return problem_set(&gate->problem, -EINVAL,
 				   "nothing to check: give a baseline, or a budget with a rule");
 	snprintf(too_few, sizeof(too_few), "because they vary and need %d repeats on each side",
@@ -175,6 +176,10 @@ static int conclude(struct gate *gate)
 	remark_on_doubts(gate, DOUBT_LOST, GATE_INCONCLUSIVE, "because records were lost");
 	remark_on_doubts(gate, DOUBT_ATTACHED, GATE_INCONCLUSIVE,
 			 "because totals need the whole program (record with -- CMD)");
+	if (gate->verdict == GATE_PASS && !count_outcome(gate->comparisons, GATE_PASS))
+		remark(gate, GATE_NOTE,
+		       "no figure was judged, so this pass shows nothing; record with --repeat %d",
+		       STATS_MIN_REPEATS);
 	return 0;
 }
 

@@ -269,6 +269,8 @@ static void no_verdict_rests_on_a_figure_that_the_runtime_lacks(void **state)
 	check_gives(REGRESSION, BASELINE);
 	RECORD("head.db", .repeats = 5);
 	check_gives(INCONCLUSIVE, BASELINE);
+	RECORD("head.db", .counts_only = true);
+	assert_contains(check_gives(PASS, BASELINE), "no figure was judged");
 }
 
 static void a_forked_child_adds_only_its_own_work_and_may_be_killed(void **state)
