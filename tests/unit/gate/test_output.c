@@ -21,8 +21,7 @@ static double number_of(const json_t *document, const char *metric, const char *
 	const json_t *figures = json_object_get(document, "figures"), *figure;
 	size_t i;
 
-	json_array_foreach(figures, i, figure)
-	{
+	json_array_foreach(figures, i, figure) {
 		const json_t *number = json_object_get(figure, key);
 
 		if (!strcmp(json_string_value(json_object_get(figure, "metric")), metric))
