@@ -301,6 +301,24 @@ void tn_phase(const char *name);
 /* Counts operations of the current phase, for figures per operation. */
 void tn_count_operations(uint64_t count);
 
+/* Looking at the whole heap */
+
+/*
+ * Saves the graph of the heap, without the objects' contents, for `tenure why`. NULL
+ * sends it to the tenure that records this process, and is -ENOTCONN when none does.
+ */
+int tn_snapshot(const char *path);
+/*
+ * Collects, then calls visit() for each live object until one call is non-zero, and
+ * returns that. The other threads are stopped and may hold any lock, so visit() must not
+ * allocate, store a reference, or call malloc() or stdio. It may use tn_type_of(),
+ * tn_size(), tn_length(), tn_generation() and tn_walk_references().
+ */
+int tn_walk(int (*visit)(void *object, void *arg), void *arg);
+/* Calls visit() for each slot of the object that refers to an object, with the slot's offset. */
+void tn_walk_references(void *object, void (*visit)(size_t offset, void *target, void *arg),
+			void *arg);
+
 /* The inline paths */
 
 struct tn_buffer_ {

@@ -9,6 +9,7 @@
 #include "gc/heap/sweep.h"
 #include "gc/heap/types.h"
 #include "gc/thread/buffer.h"
+#include "gc/trace/snapshot.h"
 
 #define MAX_OBJECT_BYTES ((size_t)1 << 46)
 /* How much sweeping an allocation does, in steps, before it lets the heap grow. */
@@ -192,6 +193,7 @@ static NOINLINE void stress(struct thread *thread)
 static NOINLINE void *exhausted(const struct tn_type *type, size_t bytes)
 {
 	api_leave();
+	snapshot_serve(SNAPSHOT_OUT_OF_MEMORY);
 	errno = -fail(-ENOMEM, "no room for %zu bytes of %.80s; the heap holds %zu of at most %zu",
 		      bytes, type->name, READ_ONCE(heap.resident_bytes), heap.limit_bytes);
 	return NULL;

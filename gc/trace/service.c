@@ -12,6 +12,7 @@
 #include "gc/trace/emit.h"
 #include "gc/trace/random.h"
 #include "gc/trace/sample.h"
+#include "gc/trace/snapshot.h"
 #include "gc/trace/timer.h"
 
 #define TICK_NS 200000000
@@ -119,6 +120,7 @@ static void *serve(void *arg)
 		watched = look_around();
 		if (watched && !READ_ONCE(stopped))
 			run_tick(&tick);
+		snapshot_serve(SNAPSHOT_REQUESTED);
 		nanosleep(&(struct timespec){ .tv_nsec = LEAST_TICK_NS }, NULL);
 	}
 	return NULL;
@@ -176,6 +178,7 @@ void trace_start_child(void)
 	collection_forget();
 	finalizers_forget();
 	follow_forget();
+	snapshot_forget();
 	start(true);
 	errno = saved_errno;
 }
@@ -193,4 +196,5 @@ void trace_stop(void)
 	WRITE_ONCE(stopped, true);
 	heap_with_lock(report_last_map, NULL);
 	phase_report("", totals_rss_bytes());
+	snapshot_serve(SNAPSHOT_EXIT);
 }

@@ -4,14 +4,13 @@
 
 #include "gc/trace/snapshot_port.h"
 
-/* Once the shared page exists, and again in a forked child. `fd` is the page's file. */
-void snapshot_start(struct snapshot_port *port, int fd);
-
 /*
  * Sends a snapshot to each tool that wants one for `trigger`, and returns how many
  * got one; a few loads when none does. From any thread that holds no lock of the heap.
  */
 int snapshot_serve(enum snapshot_trigger trigger);
+/* In a forked child: drops the snapshot that another thread was sending. */
+void snapshot_forget(void);
 
 /* Stops the world and writes the stream. -ETIMEDOUT or -EPIPE when a pipe's reader fails. */
 int snapshot_write(int fd, enum snapshot_trigger trigger);

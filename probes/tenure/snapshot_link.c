@@ -27,6 +27,7 @@ static bool claim(const struct snapshot_link *link, uint64_t history)
 	if (page_lock(link->view.fd, lock_of(link), F_WRLCK))
 		return false;
 	__atomic_store_n(&link->client->wanted, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&link->client->offer, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&link->client->history, history, __ATOMIC_RELAXED);
 	return true;
 }

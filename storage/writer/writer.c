@@ -164,6 +164,9 @@ static void destroy(struct writer *w)
 		pending_destroy(&w->tables[i]);
 	for (size_t i = 0; i < w->label_count; i++)
 		free(w->labels[i]);
+	/* An imported snapshot adds its run through writer_db(). */
+	if (w->db && db_integer(w->db, "SELECT count(*) FROM runs", 0))
+		w->created = false;
 	sqlite3_close(w->db);
 	if (w->created && w->next_run == w->first_run)
 		unlink(w->path);
