@@ -26,10 +26,12 @@ void model_rates(struct model *model, const char *column, double *values, int co
 
 	/* Columns that fall between the same two records share the slope between them. */
 	for (int i = 0; i < count; i++) {
+		/* The last column may be a sliver, too short for a rate of its own. */
+		int base = i && i == count - 1 ? i - 1 : i;
 		double elapsed_ns = result_number(series, i + 1, "time_ns") -
-				    result_number(series, i, "time_ns");
+				    result_number(series, base, "time_ns");
 		double growth =
-			result_number(series, i + 1, column) - result_number(series, i, column);
+			result_number(series, i + 1, column) - result_number(series, base, column);
 
 		if (elapsed_ns == 0)
 			continue;
