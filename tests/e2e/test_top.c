@@ -8,9 +8,8 @@
 
 #define DOCCACHE BUILD_DIR "/doccache"
 #define CORPUS SOURCE_DIR "/gc/examples/doccache"
-#define HOSTILE                \
-	"\033]52;c;aGk=\a\x9b" \
-	"2J%n%s\xe2\x80\xae"
+#define FLIPPED "\u202e\u202c"
+#define HOSTILE "\033]52;c;aGk=\a\2332J%n%s" FLIPPED
 
 static void assert_plain_ascii(const char *text)
 {
@@ -187,9 +186,8 @@ static void write_hostile_names(void)
 static void assert_harmless(const char *bytes)
 {
 	assert_lacks(bytes, "\033]52");
-	assert_lacks(bytes, "\x9b"
-			    "2J");
-	assert_lacks(bytes, "\xe2\x80\xae");
+	assert_lacks(bytes, "\2332J");
+	assert_lacks(bytes, FLIPPED);
 }
 
 static void hostile_names_stay_text_on_the_screen_and_in_a_pipe(void **state)

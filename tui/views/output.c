@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "tui/dashboard.h"
+#include "tui/views/parts.h"
 #include "tui/widgets/widgets.h"
 
 #define TAIL_BYTES 65536
@@ -18,7 +18,7 @@ static const char *skip_control_sequence(const char *at)
 	return at + (*at >= '@' && *at <= '~');
 }
 
-static void draw_line(struct area line, const char *text)
+void draw_program_line(struct area line, const char *text)
 {
 	struct area whole = line;
 
@@ -81,7 +81,7 @@ static void draw_output(struct dashboard *dashboard, struct view_state *state, s
 	first += state->list.selected;
 	for (int i = 0; i < count; i++, line += strlen(line) + 1)
 		if (i >= first && area.height)
-			draw_line(take_top(&area, 1), line);
+			draw_program_line(take_top(&area, 1), line);
 }
 
 static bool has_output(struct dashboard *dashboard)

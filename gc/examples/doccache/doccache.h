@@ -22,7 +22,7 @@ struct mistakes {
 extern struct mistakes mistakes;
 
 /* Returns its argument, or ends the program with the collector's reason when it is NULL. */
-void *checked(void *object);
+__attribute__((returns_nonnull)) void *checked(void *object);
 
 /* corpus.c: the files to serve, in malloc() memory and sorted by path */
 

@@ -80,8 +80,7 @@ static void parse_json(struct document *document, struct node *node, json_t *val
 	json_t *member;
 
 	if (json_is_object(value)) {
-		json_object_foreach(value, key, member)
-		{
+		json_object_foreach(value, key, member) {
 			last = node_add(document, node, last);
 			node_set_word(document, last, key, strlen(key));
 			parse_json(document, node_add(document, last, NULL), member);

@@ -50,7 +50,7 @@ const char *screen_text(struct screen *screen)
 	if (views[screen->dashboard.view]->shows_findings)
 		model_judge(model);
 	dashboard_draw(&screen->dashboard, &screen->canvas);
-	if (model->err)
+	if (model->err && !screen->may_fail)
 		fail_msg("%s", model->problem.text);
 	canvas_print(&screen->canvas, out);
 	fclose(out);

@@ -11,6 +11,7 @@ struct screen {
 	struct canvas canvas;
 	int width, height;
 	bool ascii;
+	bool may_fail; /* else a failed query fails the test */
 	int64_t now_ns;
 };
 

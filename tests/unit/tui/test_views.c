@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/unit/tui/screen.h"
+#include "tui/views/parts.h"
 
 static struct screen *close_and_show(struct fixture *f)
 {
@@ -333,6 +334,70 @@ static void random_keys_at_random_sizes_always_draw_a_frame(void **state)
 	screen_close(screen);
 }
 
+static void a_programs_line_loses_its_colours_and_keeps_its_layout(void **state)
+{
+	struct canvas canvas = { 0 };
+	char text[64] = "";
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	(void)state;
+	assert_int_equal(canvas_reset(&canvas, 40, 1, false), 0);
+	draw_program_line(canvas_area(&canvas),
+			  "10% done so far, please wait\r\033[1;31mok\033[m\tx\033]0\r");
+	canvas_print(&canvas, out);
+	fclose(out);
+	canvas_destroy(&canvas);
+	assert_string_equal(text, "ok      x\\x1b]0\n");
+}
+
+static void fill_with_nonsense(sqlite3 *db, const char *value)
+{
+	sqlite3_stmt *updates;
+
+	assert_int_equal(
+		sqlite3_prepare_v2(
+			db,
+			"SELECT group_concat(printf('UPDATE OR IGNORE %s SET %s = %s;', t.name, c.name, ?1), '')"
+			" FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND"
+			" t.rootpage AND NOT c.pk",
+			-1, &updates, NULL),
+		SQLITE_OK);
+	sqlite3_bind_text(updates, 1, value, -1, SQLITE_STATIC);
+	assert_int_equal(sqlite3_step(updates), SQLITE_ROW);
+	value = text_of("%s", sqlite3_column_text(updates, 0));
+	sqlite3_finalize(updates);
+	assert_int_equal(sqlite3_exec(db, text_of("BEGIN; %s COMMIT", value), NULL, NULL, NULL),
+			 SQLITE_OK);
+}
+
+/* A history may come from anywhere. A query may fail on one, and the status line then says why. */
+static void nonsense_in_every_column_still_draws_every_view(void **state)
+{
+	static const char *const values[] = {
+		"NULL",	 "0",	   "-1",     "9223372036854775807", "-9223372036854775808",
+		"1e999", "'text'", "x'ff00'"
+	};
+	sqlite3 *db;
+
+	(void)state;
+	fixture_close(write_busy_run("h.db"));
+	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
+	for (size_t i = 0; i < sizeof(values) / sizeof(*values); i++) {
+		struct screen *screen;
+
+		fill_with_nonsense(db, values[i]);
+		if (strcmp(values[i], "1e999") != 0)
+			sqlite3_exec(db, "UPDATE runs SET duration_ns = 10000000000", NULL, NULL,
+				     NULL);
+		screen = screen_open("h.db");
+		screen->may_fail = true;
+		for (const char *key = "1234567,2.-+ 1"; *key; key++)
+			assert_contains(screen_press(screen, *key), "q quit");
+		screen_close(screen);
+	}
+	sqlite3_close(db);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -349,6 +414,8 @@ int main(void)
 		e2e_test(ascii_frames_hold_only_ascii_and_lose_no_drawing),
 		e2e_test(wide_and_combining_characters_keep_the_columns_aligned),
 		e2e_test(random_keys_at_random_sizes_always_draw_a_frame),
+		e2e_test(a_programs_line_loses_its_colours_and_keeps_its_layout),
+		e2e_test(nonsense_in_every_column_still_draws_every_view),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
