@@ -8,11 +8,14 @@
 #include <tenure.h>
 #include <time.h>
 
+#include "tests/bench/cases/median.h"
+
 #define LIST_LENGTH 100000
 #define SCRATCH_BYTES 65536
 #define BIG_OBJECTS 10000000
 #define BIG_HANDLES 200000
-#define ENOUGH_NS 30e6
+#define SAMPLE_NS 20e6
+#define SAMPLES 5
 
 struct node {
 	TN_REF(struct node) next;
@@ -138,20 +141,30 @@ static double now_ns(void)
 	return (double)t.tv_sec * 1e9 + (double)t.tv_nsec;
 }
 
+static double sample_ns(const struct call *call)
+{
+	double start_ns = now_ns(), elapsed_ns;
+	long done = 0;
+
+	do {
+		call->loop(done / 4 + 1);
+		done += done / 4 + 1;
+		elapsed_ns = now_ns() - start_ns;
+	} while (elapsed_ns < SAMPLE_NS);
+	return elapsed_ns / (double)done;
+}
+
 static double time_ns(const struct call *call)
 {
+	double samples[SAMPLES];
+
 	/* Leave no garbage of the last call for this one to pay for. */
 	tn_collect(1);
 	tn_wait_for_background();
 	tn_wait_for_finalizers(TN_FOREVER);
-	for (long times = 1;; times *= 2) {
-		double start_ns = now_ns(), elapsed_ns;
-
-		call->loop(times);
-		elapsed_ns = now_ns() - start_ns;
-		if (elapsed_ns >= ENOUGH_NS)
-			return elapsed_ns / (double)times;
-	}
+	for (int i = 0; i < SAMPLES; i++)
+		samples[i] = sample_ns(call);
+	return median(samples, SAMPLES);
 }
 
 static void fill_heap(void)

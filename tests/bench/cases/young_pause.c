@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <tenure.h>
 
+#include "tests/bench/cases/median.h"
+
 #define SMALL_MB 20
 #define HUGE_MB 2048
 #define TARGET_RATIO 1.5
@@ -42,16 +44,10 @@ static void grow_gen2(size_t megabytes)
 	tn_wait_for_background();
 }
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const uint64_t *)a > *(const uint64_t *)b) -
-	       (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* Allocates short chains, of which the newest survives, and keeps the lone gen0 collections. */
 static double median_pause_us(void)
 {
-	uint64_t *pauses = calloc(SAMPLES, sizeof(*pauses)), median_ns;
+	double *pauses = calloc(SAMPLES, sizeof(*pauses)), median_ns;
 	struct tn_stats before, after;
 
 	if (!pauses)
@@ -69,12 +65,11 @@ static double median_pause_us(void)
 		tn_get_stats(&after);
 		if (after.collections[0] == before.collections[0] + 1 &&
 		    after.collections[1] == before.collections[1])
-			pauses[taken++] = after.pause_ns - before.pause_ns;
+			pauses[taken++] = (double)(after.pause_ns - before.pause_ns);
 	}
-	qsort(pauses, SAMPLES, sizeof(*pauses), compare);
-	median_ns = pauses[SAMPLES / 2];
+	median_ns = median(pauses, SAMPLES);
 	free(pauses);
-	return (double)median_ns / 1e3;
+	return median_ns / 1e3;
 }
 
 int main(void)
