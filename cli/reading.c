@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/progress.h"
 #include "storage/private_file.h"
@@ -78,11 +79,28 @@ static bool is_history(const char *path)
 	return !history_open(path, &db, &ignored) && !sqlite3_close(db);
 }
 
+/* The file is emptied by the first write, so that a command that fails early costs nothing. */
+static ssize_t write_output(void *reading, const char *bytes, size_t size)
+{
+	struct reading *r = reading;
+	bool created;
+
+	if (r->output_fd < 0 && !r->output_errno) {
+		r->output_fd = private_file_open(r->output_path, O_WRONLY | O_TRUNC, &created);
+		r->output_errno = r->output_fd < 0 ? -r->output_fd : 0;
+	}
+	for (size_t done = 0; done < size && !r->output_errno;) {
+		ssize_t written = write(r->output_fd, bytes + done, size - done);
+
+		if (written < 0)
+			r->output_errno = errno;
+		done += written;
+	}
+	return r->output_errno ? 0 : (ssize_t)size;
+}
+
 int reading_open_output(struct reading *r)
 {
-	bool created;
-	int fd;
-
 	r->out = stdout;
 	if (!r->output_path)
 		return 0;
@@ -90,19 +108,21 @@ int reading_open_output(struct reading *r)
 		return problem_set(&r->problem, -EEXIST,
 				   "%s is a history: choose another file for the output",
 				   r->output_path);
-	fd = private_file_open(r->output_path, O_WRONLY | O_TRUNC, &created);
-	r->out = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!r->out)
-		return problem_set(&r->problem, -EIO, "cannot write %s: %s", r->output_path,
-				   strerror(fd < 0 ? -fd : errno));
-	return 0;
+	r->output_fd = -1;
+	r->out = fopencookie(r, "w", (cookie_io_functions_t){ .write = write_output });
+	return r->out ? 0 : problem_set(&r->problem, -ENOMEM, "out of memory");
 }
 
 int reading_finish(struct reading *r, int err)
 {
-	if (r->out && r->out != stdout && (ferror(r->out) | fclose(r->out)) && !err)
-		err = problem_set(&r->problem, -EIO, "cannot write %s: %s", r->output_path,
-				  strerror(errno));
+	if (r->out && r->out != stdout) {
+		fclose(r->out);
+		if (r->output_fd >= 0 && close(r->output_fd) && !r->output_errno)
+			r->output_errno = errno;
+	}
+	if (r->output_errno)
+		err = problem_set(&r->problem, -r->output_errno, "cannot write %s: %s", r->output_path,
+				  strerror(r->output_errno));
 	cli_progress("", 1);
 	free(r->scopes);
 	sqlite3_close(r->db);

@@ -34,6 +34,7 @@ struct reading {
 	struct scope *scopes;
 	size_t scope_count;
 	FILE *out;
+	int output_fd, output_errno;
 	struct problem problem;
 };
 

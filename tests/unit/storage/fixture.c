@@ -12,14 +12,10 @@ static void check(int err, const struct problem *problem)
 		fail_msg("%s", problem->text);
 }
 
-struct fixture *fixture_open_limited(const char *path, uint64_t max_bytes)
+struct fixture *fixture_on(struct writer *writer)
 {
-	struct problem problem;
-	struct writer *writer;
-	struct fixture *f;
+	struct fixture *f = calloc(1, sizeof(*f));
 
-	check(writer_open(path, max_bytes, &writer, &problem), &problem);
-	f = calloc(1, sizeof(*f));
 	if (!f)
 		abort();
 	f->writer = writer;
@@ -34,6 +30,15 @@ struct fixture *fixture_open_limited(const char *path, uint64_t max_bytes)
 		.from_start = true,
 	};
 	return f;
+}
+
+struct fixture *fixture_open_limited(const char *path, uint64_t max_bytes)
+{
+	struct problem problem;
+	struct writer *writer;
+
+	check(writer_open(path, max_bytes, &writer, &problem), &problem);
+	return fixture_on(writer);
 }
 
 struct fixture *fixture_open(const char *path)

@@ -32,6 +32,7 @@ struct fixture {
 
 struct fixture *fixture_open(const char *path);
 struct fixture *fixture_open_limited(const char *path, uint64_t max_bytes);
+struct fixture *fixture_on(struct writer *writer);
 /* Ends an open run with exit status 0, closes the file and frees the fixture. */
 void fixture_close(struct fixture *f);
 void fixture_commit(struct fixture *f);

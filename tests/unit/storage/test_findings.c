@@ -1,0 +1,417 @@
+/* Each finding fires on a model of its fault, and not on the healthy program nearest to it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "storage/analysis/findings.h"
+#include "tests/unit/storage/fixture.h"
+
+static struct findings findings;
+static uint32_t type, site;
+
+static struct fixture *begin(void)
+{
+	struct fixture *f;
+
+	run_ok("rm -f h.db");
+	f = fixture_open("h.db");
+	fixture_begin(f);
+	type = fixture_type(f, "struct session");
+	site = fixture_site(f, "open_session", "server.c", 42);
+	return f;
+}
+
+/* Gives the ids of those that fired. */
+static const char *diagnose(int64_t from_ns, int64_t to_ns)
+{
+	const char *ids = "";
+	struct problem problem;
+	sqlite3 *db;
+
+	assert_int_equal(history_open("h.db", &db, &problem), 0);
+	if (findings_read(db, (struct scope){ 1, from_ns, to_ns }, &findings, &problem))
+		fail_msg("%s", problem.text);
+	sqlite3_close(db);
+	for (size_t i = 0; i < findings.count; i++) {
+		const struct finding *f = &findings.items[i];
+
+		assert_true(*f->evidence && *f->culprit && *f->advice);
+		assert_null(strstr(text_of("%s%s", f->evidence, f->culprit), "n/a"));
+		ids = text_of("%s%s%s", ids, i ? " " : "", f->id);
+	}
+	return ids;
+}
+
+static void assert_found(struct fixture *f, const char *ids)
+{
+	fixture_close(f);
+	assert_string_equal(diagnose(0, SCOPE_END), ids);
+}
+
+static void assert_first_says(const char *evidence, const char *culprit)
+{
+	assert_contains(findings.items[0].evidence, evidence);
+	assert_contains(findings.items[0].culprit, culprit);
+}
+
+static enum finding_state state_of(const char *id)
+{
+	size_t i = 0;
+
+	while (strcmp(findings.items[i].id, id) != 0)
+		i++;
+	return findings.items[i].state;
+}
+
+/* A second of a healthy program, up to its full collection. */
+static void young_second(struct fixture *f)
+{
+	for (int i = 0; i < 10; i++) {
+		f->now_ns += 100 * MS - 50 * US;
+		fixture_collect(f, i == 5, 50 * US);
+	}
+}
+
+static struct fixture *with_survivors(const int *megabytes, size_t count)
+{
+	struct fixture *f = begin();
+	uint32_t churned = fixture_type(f, "struct reply");
+
+	for (size_t i = 0; i < count; i++) {
+		young_second(f);
+		fixture_promote(f, type, site, 2, 10 * MB);
+		fixture_promote(f, churned, site, 2, 90 * MB);
+		f->heap.gen2_bytes = megabytes[i] * MB;
+		fixture_death(f, churned, site, (struct ev_death){ 0, 64, 78 * MB, 2, 0, 1, 0 });
+		fixture_collect(f, 2, MS);
+	}
+	return f;
+}
+
+#define WITH_SURVIVORS(...) \
+	with_survivors((const int[]){ __VA_ARGS__ }, sizeof((int[]){ __VA_ARGS__ }) / sizeof(int))
+
+static void steady_growth_is_a_leak_with_its_type_and_the_time_left(void **state)
+{
+	(void)state;
+	assert_found(WITH_SURVIVORS(10, 20, 30, 40, 50, 60, 70, 80, 90, 100), "leak");
+	assert_first_says("4.00 GB limit in about 6m30s", "struct session at open_session (server.c:42)");
+	assert_memory_equal(findings.items[0].culprit, "struct session", 14);
+	assert_int_equal(findings.items[0].state, FINDING_CRITICAL);
+	assert_string_equal(diagnose(0, 4 * SECOND), "");
+	assert_int_equal(state_of("leak"), FINDING_TOO_LITTLE_DATA);
+}
+
+static void a_slow_leak_shows_behind_warm_up_and_noise(void **state)
+{
+	int megabytes[200];
+
+	(void)state;
+	for (int i = 0; i < 200; i++)
+		megabytes[i] = i < 10 ? 100 * i : 1000 + i + i * 7919 % 13;
+	assert_found(with_survivors(megabytes, 200), "leak");
+}
+
+static void loading_a_step_and_noise_are_no_leak(void **state)
+{
+	struct fixture *f;
+
+	(void)state;
+	assert_found(WITH_SURVIVORS(10, 20, 40, 80, 160, 200, 201, 202, 203, 204), "");
+	assert_found(WITH_SURVIVORS(50, 51, 52, 53, 54, 55, 300, 301, 302, 303), "");
+	assert_found(WITH_SURVIVORS(50, 90, 40, 95, 60, 99, 80, 85, 100, 110), "");
+	f = WITH_SURVIVORS(10, 20, 30, 40, 50, 60);
+	for (int i = 0; i < 20; i++)
+		young_second(f);
+	assert_found(f, "");
+	assert_int_equal(state_of("leak"), FINDING_CLEAR);
+}
+
+/* Each round keeps 100 KB, and leaves a hole of 1 MB unless the holes are refilled. */
+static struct fixture *with_holes(bool refilled)
+{
+	struct fixture *f = begin();
+	uint32_t dropped = fixture_type(f, "struct bundle");
+
+	for (int64_t i = 1; i <= 60; i++) {
+		struct record full;
+
+		young_second(f);
+		fixture_alloc(f, type, site, 100 * KB, 100 * KB);
+		fixture_alloc(f, dropped, site, MB, MB);
+		fixture_death(f, dropped, site, (struct ev_death){ 0, MB, MB, 2, 1, 0, 0 });
+		f->heap.loh_bytes = (refilled ? 60 : i) * 1100 * KB;
+		f->heap.loh_free_bytes = (refilled ? 60 : i) * MB;
+		f->heap.loh_largest_free_bytes = MB;
+		full = fixture_collection(f, 2, MS);
+		full.gc_end.loh_before_bytes += refilled ? 55 * MB : MB;
+		fixture_finish(f, &full);
+	}
+	return f;
+}
+
+static void holes_that_nothing_fits_are_fragmentation_and_no_leak(void **state)
+{
+	(void)state;
+	assert_found(with_holes(false), "loh_fragmentation");
+	assert_first_says("60.0 MB of the 66.0 MB LOH is free (91%), but the largest hole is 1.00 MB",
+			  "left by struct bundle");
+	assert_contains(findings.items[0].culprit, "between them lives struct session");
+	assert_found(with_holes(true), "");
+}
+
+static struct fixture *with_large_garbage(int64_t pause_ns, uint64_t survived)
+{
+	struct fixture *f = begin();
+
+	for (int i = 0; i < 50; i++) {
+		struct record full;
+
+		young_second(f);
+		fixture_alloc(f, type, site, MB, 30 * MB);
+		fixture_death(f, type, site, (struct ev_death){ 0, MB, 30 * MB, 2, 1, survived, 0 });
+		full = fixture_collection(f, 2, pause_ns);
+		full.gc_end.reason = EV_REASON_ALLOC_LARGE;
+		fixture_finish(f, &full);
+	}
+	return f;
+}
+
+static void short_lived_large_objects_are_found_when_they_cost(void **state)
+{
+	(void)state;
+	assert_found(with_large_garbage(500 * MS, 0), "short_lived_large");
+	assert_first_says("caused 50 full collections", "struct session at open_session");
+	assert_found(with_large_garbage(MS, 0), "");
+	assert_found(with_large_garbage(500 * MS, 3), "");
+}
+
+/* Ten seconds in which 2,000 objects a second are queued, and `pace` are finalized. */
+static struct fixture *with_finalizers(uint64_t pace, bool timer)
+{
+	struct fixture *f = begin();
+
+	for (int i = 0; i < 10; i++) {
+		struct record batch;
+
+		f->heap.finalizer_queue += 2000;
+		fixture_collect(f, 0, 50 * US);
+		f->now_ns += 500 * MS;
+		batch = fixture_record(f, EV_finalizer_run);
+		batch.finalizer_run = (struct ev_finalizer_run){ type, pace, pace * MS, MS };
+		fixture_send(f, &batch);
+		f->heap.finalizer_queue -= pace;
+		f->heap.finalizers_run += pace;
+		if (timer)
+			fixture_heap(f);
+		f->now_ns += 500 * MS;
+	}
+	return f;
+}
+
+static void a_queue_that_never_drains_is_a_backlog(void **state)
+{
+	(void)state;
+	assert_found(with_finalizers(500, true), "finalizer_backlog");
+	assert_first_says("peaked at 15,500", "struct session: 4,500 finalizers ran, taking 1.00 ms each");
+	assert_found(with_finalizers(500, false), "finalizer_backlog");
+	assert_found(with_finalizers(2000, true), "");
+	assert_found(with_finalizers(2000, false), "");
+}
+
+static struct fixture *with_busy_finalizer(int64_t running_ns)
+{
+	struct fixture *f = begin();
+	struct record busy = fixture_record(f, EV_finalizer_busy);
+
+	f->heap.finalizer_queue = 77;
+	fixture_heap(f);
+	busy.finalizer_busy = (struct ev_finalizer_busy){ type, running_ns };
+	fixture_send(f, &busy);
+	return f;
+}
+
+static void a_stuck_finalizer_is_named_with_its_time_and_backlog(void **state)
+{
+	struct fixture *f;
+
+	(void)state;
+	assert_found(with_busy_finalizer(90 * SECOND), "stuck_finalizer");
+	assert_first_says("running for 1m30s, and it was not seen to return. The backlog was 77", "struct session");
+	assert_int_equal(findings.items[0].state, FINDING_CRITICAL);
+	f = with_busy_finalizer(90 * SECOND);
+	f->now_ns += 5 * SECOND;
+	assert_found(f, "stuck_finalizer");
+	assert_int_equal(findings.items[0].state, FINDING_WARNING);
+	assert_found(with_busy_finalizer(200 * MS), "");
+}
+
+static struct fixture *with_promoted_garbage(uint64_t survived)
+{
+	struct fixture *f = begin();
+
+	for (int i = 0; i < 50; i++) {
+		young_second(f);
+		fixture_alloc(f, type, site, 64, 40 * MB);
+		fixture_promote(f, type, site, 2, 36 * MB);
+		fixture_death(f, type, site, (struct ev_death){ 0, 64, 36 * MB, 2, 0, survived, 0 });
+		fixture_collect(f, 2, 700 * MS);
+	}
+	return f;
+}
+
+static void objects_that_die_just_after_promotion_are_named(void **state)
+{
+	(void)state;
+	assert_found(with_promoted_garbage(0), "early_death");
+	assert_first_says("About 90% of all that was allocated reached gen2", "struct session at open_session");
+	assert_found(with_promoted_garbage(2), "");
+}
+
+/* Half of the collections are of gen2, and have the reason. */
+static struct fixture *with_full_collections(enum ev_reason reason, int64_t pause_ns)
+{
+	struct fixture *f = begin();
+
+	for (int i = 0; i < 30; i++) {
+		struct record full;
+
+		f->now_ns += 100 * MS;
+		fixture_collect(f, 0, 50 * US);
+		fixture_promote(f, type, site, 2, MB);
+		full = fixture_collection(f, 2, pause_ns);
+		full.gc_end.reason = reason;
+		full.stack = reason == EV_REASON_INDUCED ? site : 0;
+		fixture_finish(f, &full);
+	}
+	return f;
+}
+
+static void too_many_gen2_collections_are_traced_to_their_reason(void **state)
+{
+	(void)state;
+	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 50 * MS), "gen2_ratio");
+	assert_first_says("30 : 0 : 30", "enters gen2 is struct session");
+	assert_found(with_full_collections(EV_REASON_LOW_MEMORY, 50 * MS), "gen2_ratio");
+	assert_contains(findings.items[0].advice, "Raise the limit");
+	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 100 * US), "");
+}
+
+static void induced_collections_name_their_caller(void **state)
+{
+	(void)state;
+	assert_found(with_full_collections(EV_REASON_INDUCED, 50 * MS), "induced_collections");
+	assert_first_says("asked for 30 of its 60", "open_session (server.c:42)");
+	assert_found(with_full_collections(EV_REASON_INDUCED, 60 * US), "");
+}
+
+static struct fixture *with_pins(uint64_t handles, uint64_t gap_bytes)
+{
+	struct fixture *f = begin();
+
+	f->heap.handles = handles;
+	f->heap.gen2_bytes = 20 * MB;
+	f->heap.gen2_free_bytes = gap_bytes;
+	for (int i = 0; i < 20; i++, f->now_ns += 100 * MS) {
+		struct record young = fixture_collection(f, 0, 50 * US);
+
+		young.gc_end.pinned_objects = 5000;
+		fixture_finish(f, &young);
+	}
+	return f;
+}
+
+static void heavy_pinning_is_found_by_its_handles_or_its_gaps(void **state)
+{
+	(void)state;
+	assert_found(with_pins(5000, 0), "pinning");
+	assert_first_says("5,000 objects pinned", "pinned handles");
+	assert_found(with_pins(0, 10 * MB), "pinning");
+	assert_first_says("Gaps take 10.0 MB", "Stacks");
+	assert_found(with_pins(0, 0), "");
+}
+
+static struct fixture *with_stragglers(int threads)
+{
+	struct fixture *f = begin();
+	struct record name = fixture_record(f, EV_thread);
+
+	name.thread.tid = 100;
+	fixture_send_text(f, name, "spinner");
+	for (int i = 0; i < 40; i++, f->now_ns += 20 * MS) {
+		struct record young = fixture_collection(f, 0, 2 * MS);
+
+		young.gc_end.stop_ns = 1900 * US;
+		young.gc_end.cpu_ns = 100 * US;
+		young.gc_end.hijacked = 1;
+		young.gc_end.slowest_tid = 100 + i % threads;
+		fixture_finish(f, &young);
+	}
+	return f;
+}
+
+static void one_thread_that_is_always_last_to_stop_is_named(void **state)
+{
+	(void)state;
+	assert_found(with_stragglers(1), "slow_stop");
+	assert_first_says("76.0 ms went on waiting for threads to stop and 4.00 ms on collecting", "spinner (100)");
+	assert_found(with_stragglers(4), "");
+}
+
+static struct fixture *with_long_pause(int64_t cpu_ns)
+{
+	struct fixture *f = begin();
+	struct record young = fixture_collection(f, 0, 400 * MS);
+
+	young.gc_end.cpu_ns = cpu_ns;
+	fixture_finish(f, &young);
+	return f;
+}
+
+static void a_long_pause_with_little_cpu_time_blames_the_system(void **state)
+{
+	(void)state;
+	assert_found(with_long_pause(6 * MS), "off_cpu");
+	assert_first_says("off CPU for 390 ms", "The system");
+	assert_found(with_long_pause(380 * MS), "");
+}
+
+static void no_finding_rests_on_a_figure_that_the_runtime_lacks(void **state)
+{
+	struct fixture *f = begin();
+
+	(void)state;
+	for (int i = 1; i <= 100; i++, f->now_ns += 100 * MS) {
+		struct record end = fixture_record(f, EV_gc_end);
+
+		end.gc_end.seq = i;
+		end.gc_end.generation = 2;
+		end.gc_end.pause_ns = 90 * MS;
+		fixture_send(f, &end);
+	}
+	assert_found(f, "");
+	for (size_t i = 0; i < FINDING_KINDS; i++)
+		if (findings.items[i].state != FINDING_UNAVAILABLE)
+			fail_msg("%s was checked", findings.items[i].id);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		e2e_test(steady_growth_is_a_leak_with_its_type_and_the_time_left),
+		e2e_test(a_slow_leak_shows_behind_warm_up_and_noise),
+		e2e_test(loading_a_step_and_noise_are_no_leak),
+		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),
+		e2e_test(short_lived_large_objects_are_found_when_they_cost),
+		e2e_test(a_queue_that_never_drains_is_a_backlog),
+		e2e_test(a_stuck_finalizer_is_named_with_its_time_and_backlog),
+		e2e_test(objects_that_die_just_after_promotion_are_named),
+		e2e_test(too_many_gen2_collections_are_traced_to_their_reason),
+		e2e_test(induced_collections_name_their_caller),
+		e2e_test(heavy_pinning_is_found_by_its_handles_or_its_gaps),
+		e2e_test(one_thread_that_is_always_last_to_stop_is_named),
+		e2e_test(a_long_pause_with_little_cpu_time_blames_the_system),
+		e2e_test(no_finding_rests_on_a_figure_that_the_runtime_lacks),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
