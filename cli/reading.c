@@ -121,8 +121,8 @@ int reading_finish(struct reading *r, int err)
 			r->output_errno = errno;
 	}
 	if (r->output_errno)
-		err = problem_set(&r->problem, -r->output_errno, "cannot write %s: %s", r->output_path,
-				  strerror(r->output_errno));
+		err = problem_set(&r->problem, -r->output_errno, "cannot write %s: %s",
+				  r->output_path, strerror(r->output_errno));
 	cli_progress("", 1);
 	free(r->scopes);
 	sqlite3_close(r->db);

@@ -29,6 +29,15 @@ static bool enough_collections(struct check *check)
 	return check->all.collections >= LEAST_COLLECTIONS;
 }
 
+static bool has_reasons(struct check *check)
+{
+	double without = overview_totals(check->overview, ANY_GENERATION, "unknown").collections;
+
+	if (without == check->all.collections)
+		check_verdict(check, FINDING_UNAVAILABLE, "no reasons for collections");
+	return without < check->all.collections;
+}
+
 void check_early_death(struct check *check)
 {
 	const struct overview *o = check->overview;
@@ -106,7 +115,7 @@ void check_gen2_ratio(struct check *check)
 	double count = 0, cost = 0, top_count = 0;
 	const char *top_reason = automatic[0];
 
-	if (!enough_collections(check))
+	if (!enough_collections(check) || !has_reasons(check))
 		return;
 	for (size_t i = 0; i < sizeof(automatic) / sizeof(*automatic); i++) {
 		struct totals full = overview_totals(check->overview, 2, automatic[i]);
@@ -144,13 +153,8 @@ void check_induced(struct check *check)
 	struct totals induced = overview_totals(check->overview, ANY_GENERATION, "induced");
 	struct rows rows;
 
-	if (!enough_collections(check))
+	if (!enough_collections(check) || !has_reasons(check))
 		return;
-	if (overview_totals(check->overview, ANY_GENERATION, "unknown").collections ==
-	    check->all.collections) {
-		check_verdict(check, FINDING_UNAVAILABLE, "no reasons for collections");
-		return;
-	}
 	if (!(induced.collections >= LEAST_COLLECTIONS &&
 	      induced.pause_ns >= INDUCED_LEAST_SHARE_OF_PAUSES * check->all.pause_ns &&
 	      (induced.pause_ns >= INDUCED_LEAST_COST * check->overview->span_ns ||

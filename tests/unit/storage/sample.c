@@ -82,8 +82,8 @@ json_t *json_at(json_t *json, const char *path)
 	for (const char *key = path; *key; key += *key == '/') {
 		size_t length = strcspn(key, "/");
 
-		json = json_is_array(json) ? json_array_get(json, strtoul(key, NULL, 10)) :
-					     json_object_getn(json, key, length);
+		json = json_is_array(json) ? json_array_get(json, strtoul(key, NULL, 10))
+					   : json_object_getn(json, key, length);
 		key += length;
 	}
 	if (!json)

@@ -11,15 +11,18 @@ static void assert_csv(const char *arguments, const char *expected)
 
 static void each_format_shows_numbers_text_null_and_blobs(void **state)
 {
-	const char *sql = "\"SELECT -1500000 AS n_bytes, 0.5 AS x, 'a,b' AS t, NULL AS z, x'00ff' AS b\"";
+	const char *sql =
+		"\"SELECT -1500000 AS n_bytes, 0.5 AS x, 'a,b' AS t, NULL AS z, x'00ff' AS b\"";
 
 	(void)state;
 	sample_write("h.db", "struct late");
 	assert_string_equal(run_ok(QUERY "h.db %s", sql), " n_bytes    x  t    z     b\n"
 							  "-1500000  0.5  a,b  NULL  00ff\n");
-	assert_string_equal(run_ok(QUERY "h.db %s --format CSV", sql), "n_bytes,x,t,z,b\n-1500000,0.5,\"a,b\",,00ff\n");
-	assert_string_equal(run_ok(QUERY "h.db %s --format json", sql),
-			    "[\n  {\"n_bytes\": -1500000, \"x\": 0.5, \"t\": \"a,b\", \"z\": null, \"b\": \"00ff\"}\n]\n");
+	assert_string_equal(run_ok(QUERY "h.db %s --format CSV", sql),
+			    "n_bytes,x,t,z,b\n-1500000,0.5,\"a,b\",,00ff\n");
+	assert_string_equal(
+		run_ok(QUERY "h.db %s --format json", sql),
+		"[\n  {\"n_bytes\": -1500000, \"x\": 0.5, \"t\": \"a,b\", \"z\": null, \"b\": \"00ff\"}\n]\n");
 	assert_string_equal(run_ok(QUERY "h.db 'SELECT 1 WHERE 0' --format json"), "[]\n");
 	assert_string_equal(run_ok(QUERY "h.db 'SELECT * FROM collections' | wc -l"), "1001\n");
 }
@@ -36,13 +39,16 @@ static void every_named_query_gives_rows_and_can_be_printed_and_run_again(void *
 		const char *rows = run_ok(QUERY "h.db %s --format json", name);
 
 		assert_contains(rows, "\"run\": 1");
-		assert_string_equal(run_ok(QUERY "h.db \"$(" QUERY "--show %s)\" --format json", name), rows);
-		assert_contains(run_ok(QUERY "h.db h.db %s --from 1s --format json", name), "\"run\": 2");
+		assert_string_equal(
+			run_ok(QUERY "h.db \"$(" QUERY "--show %s)\" --format json", name), rows);
+		assert_contains(run_ok(QUERY "h.db h.db %s --from 1s --format json", name),
+				"\"run\": 2");
 	}
 	assert_true(count >= 12);
 	assert_contains(run_ok(QUERY "h.db Worst_Pauses"), "1000  9.99 s");
-	assert_csv("h.db phases", "1,,5000000000,0,500000000,,500,125250000\n"
-				  "1,struct late,5000000000,250,500000000,2000000.0,500,375250000\n");
+	assert_csv("h.db phases",
+		   "1,,5000000000,0,500000000,,500,125250000\n"
+		   "1,struct late,5000000000,250,500000000,2000000.0,500,375250000\n");
 	assert_refused(run(QUERY "h.db pausses"), "the nearest is 'pauses'");
 }
 
@@ -58,9 +64,12 @@ static void a_range_narrows_tables_summaries_and_views(void **state)
 {
 	(void)state;
 	sample_write("h.db", "struct late");
-	assert_csv("h.db --from 2.5s --to 3s 'SELECT min(seq), max(seq) FROM collections'", "251,300\n");
-	assert_csv("h.db --from 2.5s --to 3s 'SELECT sum(collections) FROM collection_totals'", "100\n");
-	assert_csv("h.db --from -2s 'SELECT type, bytes FROM allocations'", "struct late,200000000\n");
+	assert_csv("h.db --from 2.5s --to 3s 'SELECT min(seq), max(seq) FROM collections'",
+		   "251,300\n");
+	assert_csv("h.db --from 2.5s --to 3s 'SELECT sum(collections) FROM collection_totals'",
+		   "100\n");
+	assert_csv("h.db --from -2s 'SELECT type, bytes FROM allocations'",
+		   "struct late,200000000\n");
 	assert_csv("h.db --to 1s 'SELECT gen0_collections FROM last_heap'", "100\n");
 	assert_csv("h.db --from 2023-11-14T22:13:29Z 'SELECT count(*) FROM collections'", "100\n");
 	assert_csv("h.db --from 1h 'SELECT count(*) FROM runs'", "0\n");
@@ -81,16 +90,18 @@ static void more_files_than_sqlite_attaches_read_as_one(void **state)
 	assert_csv("a.db b.db 'SELECT run_id, file, file_run_id, batch, type FROM finalizers"
 		   " JOIN sources USING (run_id) JOIN runs ON id = run_id'",
 		   "1,a.db,1,1,struct a\n2,b.db,1,2,struct b1\n3,b.db,2,3,struct b2\n");
-	assert_csv("$(yes a.db | head -12) 'SELECT count(*), max(run_id) FROM collections'", "12000,12\n");
+	assert_csv("$(yes a.db | head -12) 'SELECT count(*), max(run_id) FROM collections'",
+		   "12000,12\n");
 	assert_refused(run(QUERY "a.db missing.db runs"), "missing.db: No such file");
 }
 
 static void a_query_cannot_write(void **state)
 {
 	static const char *const attempts[] = {
-		"DELETE FROM runs", "DELETE FROM runs RETURNING id", "PRAGMA user_version = 9",
-		"PRAGMA wal_checkpoint(TRUNCATE)", "PRAGMA journal_mode = WAL",
-		"VACUUM INTO 'copy.db'", "ATTACH 'new.db' AS new",
+		"DELETE FROM runs",	     "DELETE FROM runs RETURNING id",
+		"PRAGMA user_version = 9",   "PRAGMA wal_checkpoint(TRUNCATE)",
+		"PRAGMA journal_mode = WAL", "VACUUM INTO 'copy.db'",
+		"ATTACH 'new.db' AS new",
 	};
 	const char *before;
 

@@ -7,7 +7,8 @@
 
 static json_t *report(const char *options)
 {
-	return json_at(sample_json(run_ok(TENURE " report h.db --format json %s", options)), "runs/0");
+	return json_at(sample_json(run_ok(TENURE " report h.db --format json %s", options)),
+		       "runs/0");
 }
 
 static void assert_at(json_t *json, const char *path, const char *expected)
@@ -27,8 +28,10 @@ static void figures_are_those_of_the_run(void **state)
 	(void)state;
 	sample_write("h.db", "struct late");
 	r = report("");
-	assert_at(r, "pauses/rows/3", "{\"kind\": \"all\", \"count\": 1000, \"total_ns\": 500500000, \"p50_ns\": 500000,"
-				      " \"p90_ns\": 900000, \"p99_ns\": 990000, \"p99.9_ns\": 999000, \"max_ns\": 1000000}");
+	assert_at(
+		r, "pauses/rows/3",
+		"{\"kind\": \"all\", \"count\": 1000, \"total_ns\": 500500000, \"p50_ns\": 500000,"
+		" \"p90_ns\": 900000, \"p99_ns\": 990000, \"p99.9_ns\": 999000, \"max_ns\": 1000000}");
 	assert_at(r, "pauses/rows/2/p50_ns", "500000");
 	assert_at(r, "pauses/quality", "\"exact\"");
 	assert_at(r, "summary/time_in_gc_ratio", "{\"value\": 0.05005, \"quality\": \"exact\"}");
@@ -36,7 +39,8 @@ static void figures_are_those_of_the_run(void **state)
 	assert_at(r, "survival/rows/0/survival_ratio", "0.01");
 	assert_at(r, "top_sites/rows/0/site", "\"load (load.c:7)\"");
 	assert_at(r, "top_types/quality", "\"estimate\"");
-	assert_at(r, "top_types/rows/0/error_bytes", "43824741"); /* 1.96 * sqrt(500 * 1e6 * 999900) */
+	assert_at(r, "top_types/rows/0/error_bytes",
+		  "43824741"); /* 1.96 * sqrt(500 * 1e6 * 999900) */
 	assert_at(r, "worst_pauses/rows/0/seq", "1000");
 	assert_at(r, "findings/0/id", "\"stuck_finalizer\"");
 }
@@ -48,15 +52,18 @@ static void memory_adds_up(void **state)
 	(void)state;
 	sample_write("h.db", "struct late");
 	r = report("");
-	assert_at(r, "heap_at_the_end/rows/2",
-		  "{\"part\": \"gen2\", \"live_bytes\": 5000000, \"free_bytes\": 3000000, \"size_bytes\": 8000000}");
-	assert_at(r, "heap_at_the_end/rows/4",
-		  "{\"part\": \"all\", \"live_bytes\": 7000000, \"free_bytes\": 4000000, \"size_bytes\": 11000000}");
+	assert_at(
+		r, "heap_at_the_end/rows/2",
+		"{\"part\": \"gen2\", \"live_bytes\": 5000000, \"free_bytes\": 3000000, \"size_bytes\": 8000000}");
+	assert_at(
+		r, "heap_at_the_end/rows/4",
+		"{\"part\": \"all\", \"live_bytes\": 7000000, \"free_bytes\": 4000000, \"size_bytes\": 11000000}");
 	assert_at(r, "memory_at_the_end/rss_bytes/value", "20000000");
 	assert_at(r, "memory_at_the_end/live_bytes/value", "7000000");
 	assert_at(r, "memory_at_the_end/free_bytes/value", "9000000");
-	assert_at(r, "memory_at_the_end/outside_the_heap_bytes",
-		  "{\"value\": 4000000, \"quality\": \"estimate\", \"low\": 4000000, \"high\": 13000000}");
+	assert_at(
+		r, "memory_at_the_end/outside_the_heap_bytes",
+		"{\"value\": 4000000, \"quality\": \"estimate\", \"low\": 4000000, \"high\": 13000000}");
 }
 
 static void a_range_widens_to_whole_slices_and_says_so(void **state)
@@ -109,8 +116,9 @@ static void after_a_late_attach_earlier_work_is_left_out_and_old_sizes_are_stale
 	f->now_ns += 30 * SECOND;
 	fixture_close(f);
 	r = report("");
-	assert_at(r, "summary/allocated_bytes",
-		  "{\"value\": 1000000, \"quality\": \"stale\", \"note\": \"seen 30.0 s before the end\"}");
+	assert_at(
+		r, "summary/allocated_bytes",
+		"{\"value\": 1000000, \"quality\": \"stale\", \"note\": \"seen 30.0 s before the end\"}");
 	assert_at(r, "heap_at_the_end/quality", "\"stale\"");
 	assert_at(r, "not_checked/leak", "\"too little data: needs 5 full collections, saw 0\"");
 }
@@ -171,8 +179,11 @@ static void explain_gives_the_reason_the_caller_and_the_parts(void **state)
 	sample_write("h.db", "serve");
 	e = sample_json(run_ok(TENURE " explain h.db 1000 --format json"));
 	assert_at(e, "collection/why", "\"The program asked for it.\"");
-	assert_at(e, "asked_for_by/rows/0", "{\"function\": \"serve\", \"source\": \"src/serve.c:9\"}");
-	assert_at(e, "pause/time_to_stop_ns", "{\"value\": 110000, \"quality\": \"exact\", \"note\": \"last was thread serve (77)\"}");
+	assert_at(e, "asked_for_by/rows/0",
+		  "{\"function\": \"serve\", \"source\": \"src/serve.c:9\"}");
+	assert_at(
+		e, "pause/time_to_stop_ns",
+		"{\"value\": 110000, \"quality\": \"exact\", \"note\": \"last was thread serve (77)\"}");
 	assert_at(e, "where_pause_time_went/rows/2/share_ratio", "0.89");
 	assert_contains(run_ok(TENURE " explain h.db 1"), "taken in 4.00 MB");
 	assert_refused(run(TENURE " explain h.db 1001"), "it has 1 to 1000");
@@ -181,12 +192,14 @@ static void explain_gives_the_reason_the_caller_and_the_parts(void **state)
 static void the_timeline_export_has_a_span_for_each_collection_and_counters(void **state)
 {
 	int spans = 0, counters = 0;
-	json_t *event;
+	json_t *events, *event;
 	size_t i;
 
 	(void)state;
 	sample_write("h.db", "serve");
-	json_array_foreach(json_at(sample_json(run_ok(TENURE " export h.db --format perfetto")), "traceEvents"), i, event) {
+	events = json_at(sample_json(run_ok(TENURE " export h.db --format perfetto")),
+			 "traceEvents");
+	json_array_foreach(events, i, event) {
 		const char *kind = json_string_value(json_at(event, "ph"));
 
 		counters += *kind == 'C';
@@ -207,9 +220,12 @@ static void folded_stacks_run_from_main_to_the_type(void **state)
 	sample_write("h.db", "a;b");
 	assert_string_equal(run_ok(TENURE " export h.db --format folded"),
 			    "main;load;struct early 500000000\nmain;a:b;a:b 500000000\n");
-	assert_string_equal(run_ok(TENURE " export h.db --format folded --to 2s"), "main;load;struct early 200000000\n");
-	assert_string_equal(run_ok(TENURE " export h.db --format folded --weight kept"), "main;a:b;a:b 2000000\n");
-	assert_refused(run(TENURE " export h.db --format folded --weight promoted --to 2s"), "no such samples");
+	assert_string_equal(run_ok(TENURE " export h.db --format folded --to 2s"),
+			    "main;load;struct early 200000000\n");
+	assert_string_equal(run_ok(TENURE " export h.db --format folded --weight kept"),
+			    "main;a:b;a:b 2000000\n");
+	assert_refused(run(TENURE " export h.db --format folded --weight promoted --to 2s"),
+		       "no such samples");
 }
 
 static void the_page_has_charts_and_needs_nothing_else(void **state)
@@ -228,7 +244,8 @@ static void plant_raw_name(void)
 	char *sql = sqlite3_mprintf("UPDATE types SET name = %Q; UPDATE stacks SET site = %Q;"
 				    "UPDATE frames SET name = %Q; UPDATE threads SET name = %Q;"
 				    "UPDATE runs SET command = %Q, ended = %Q",
-				    HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME);
+				    HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME,
+				    HOSTILE_NAME, HOSTILE_NAME);
 	sqlite3 *db;
 
 	assert_int_equal(sqlite3_open("h.db", &db), 0);
@@ -240,9 +257,15 @@ static void plant_raw_name(void)
 static void names_stay_text_in_every_output(void **state)
 {
 	static const char *const commands[] = {
-		"report h.db", "report h.db --format json", "report h.db --format html",
-		"explain h.db 100", "explain h.db 100 --format json", "export h.db --format perfetto",
-		"export h.db --format folded", "query h.db sites", "query h.db sites --format csv",
+		"report h.db",
+		"report h.db --format json",
+		"report h.db --format html",
+		"explain h.db 100",
+		"explain h.db 100 --format json",
+		"export h.db --format perfetto",
+		"export h.db --format folded",
+		"query h.db sites",
+		"query h.db sites --format csv",
 		"query h.db sites --format json",
 	};
 
@@ -265,7 +288,8 @@ static void names_stay_text_in_every_output(void **state)
 
 static void a_file_that_is_no_sound_history_gets_one_line(void **state)
 {
-	static const char *const commands[] = { "report %s", "explain %s 1", "export %s", "query %s pauses" };
+	static const char *const commands[] = { "report %s", "explain %s 1", "export %s",
+						"query %s pauses" };
 
 	(void)state;
 	sample_write("h.db", "serve");
