@@ -107,6 +107,8 @@ static void *serve(void *arg)
 	bool watched = false;
 
 	(void)arg;
+	/* Tools know it by name, and naming it from outside needs a /proc of this namespace. */
+	pthread_setname_np(pthread_self(), PAGE_SERVICE_THREAD);
 	for (;;) {
 		uint32_t rings;
 

@@ -125,6 +125,7 @@ static void a_process_in_a_container_is_watched_from_outside(void **state)
 	child_await(&container, "ready");
 	pid = (pid_t)strtol(run_ok("pgrep -P %d", container.pid), NULL, 10);
 	assert_contains(run_ok("cat /proc/%d/maps", pid), "inside/libtenure.so.0");
+	await(strstr(run_ok(TENURE " ps"), text_of("%7d  tenure ", pid)));
 	recorder = recorder_attach(HISTORY, transport_of(state), pid);
 	subject_do(&container, "churn=20 collect=2");
 	child_finish(&container);
