@@ -9,7 +9,7 @@ dist:
 		tar --null -T - --transform 's|^|tenure-$(VERSION)/|' --owner=0 --group=0 -czf $(TARBALL)
 	@echo "Wrote $(TARBALL)"
 
-deb:
+deb: lib $(BUILD)/man/tenure.1
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR='$(abspath $(BUILD))/deb' PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
