@@ -75,12 +75,13 @@ static void keep_alert(void *messages, const char *text)
 	messages_add(messages, true, text);
 }
 
-static void print_messages(struct messages *messages)
+/* Notices were on the screen, if there was one and it had a run to show. Alerts outlast it. */
+static void print_messages(struct messages *messages, bool notices_seen)
 {
 	struct message message;
 
 	for (unsigned int age = MESSAGES_KEPT; age--;)
-		if (messages_get(messages, age, 0, &message))
+		if (messages_get(messages, age, 0, &message) && (message.alert || !notices_seen))
 			cli_note("%s", message.text);
 }
 
@@ -240,6 +241,7 @@ int top_watch(struct top *top)
 			     .host = { .bindings = live_bindings, .tick = tick, .arg = &live } };
 	struct watch_options *watch = &top->recording.options.watch;
 	struct problem problem;
+	bool on_screen = top->terminal;
 	uint64_t lost_bytes;
 	int err = top->recording.path ? 0 : make_scratch(&live, &problem);
 
@@ -257,7 +259,7 @@ int top_watch(struct top *top)
 	if (lost_bytes)
 		cli_note("%s of the command's output did not fit in %s", fmt_bytes(lost_bytes),
 			 temporary_folder());
-	print_messages(&top->messages);
+	print_messages(&top->messages, on_screen && top->waiting.status.runs);
 	if (err)
 		return cli_error("%s", problem.text);
 	if (live.asked_to_end && top->waiting.status.command_status == 128 + SIGTERM)

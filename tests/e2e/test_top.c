@@ -76,9 +76,11 @@ static void with_no_argument_it_offers_the_running_processes(void **state)
 	child_await(&program, "ready");
 	tty_start(120, 30, TENURE " top");
 	tty_await("Choose a process");
-	tty_keys(text_of("/ %d", program.pid));
-	assert_contains(line_with(tty_await(text_of("Filter: %d", program.pid)), "held_pause"),
-			text_of("%d tenure", program.pid));
+	/* The filter leaves only our own process to be picked. */
+	tty_keys(text_of("/ '%d tenure %.60s'", program.pid, PROGRAM("held_pause")));
+	assert_contains(
+		tty_await(text_of("Filter: %d tenure %.60s", program.pid, PROGRAM("held_pause"))),
+		text_of("%d  tenure ", program.pid));
 	tty_keys("Enter");
 	tty_await(text_of("pid %d", program.pid));
 	tty_keys("q");

@@ -3,7 +3,7 @@
 
 #include "tui/model/model.h"
 
-#define LEAST_LIVE_WINDOW_NS (10 * NS_PER_S)
+#define LIVE_WINDOW_STEP_NS (10 * NS_PER_S)
 #define MOST_LIVE_WINDOW_NS (60 * NS_PER_S)
 #define MINUTE_MS 60000LL
 #define HOUR_MS (60 * MINUTE_MS)
@@ -57,8 +57,7 @@ int64_t model_window_ns(const struct model *model)
 		return model->zoom_ns;
 	if (!model->recording)
 		return MAX(model->duration_ns, NS_PER_MS);
-	return round_window_ns(
-		MAX(LEAST_LIVE_WINDOW_NS, MIN(model->duration_ns, MOST_LIVE_WINDOW_NS)));
+	return MIN(roundup(model->duration_ns + 1, LIVE_WINDOW_STEP_NS), MOST_LIVE_WINDOW_NS);
 }
 
 void model_zoom(struct model *model, bool closer)

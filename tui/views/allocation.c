@@ -11,12 +11,12 @@ static const struct column columns[] = {
 	{ "Type", "type", FORMAT_TEXT, 0, 0, false },
 	{ "Site", "site", FORMAT_TEXT, 0, 56, false },
 	{ "Allocated", "bytes", FORMAT_BYTES, 10, 0, true },
-	{ "Error", "error_ratio", FORMAT_RATIO, 7, 96, false },
-	{ "Share", "share", FORMAT_METER, 16, 150, false },
+	{ "Error", "error_ratio", FORMAT_RATIO, 7, 94, false },
+	{ "Share", "share", FORMAT_METER, 16, 136, false },
 	{ "Objects", "objects", FORMAT_COUNT, 14, 120, true },
 	{ "To gen1", "gen1_bytes", FORMAT_BYTES, 9, 90, true },
 	{ "To gen2", "gen2_bytes", FORMAT_BYTES, 9, 0, true },
-	{ "Died old", "dead_bytes", FORMAT_BYTES, 9, 132, true },
+	{ "Died old", "dead_bytes", FORMAT_BYTES, 9, 104, true },
 	{ 0 },
 };
 

@@ -14,14 +14,14 @@
 #define MOST_BINS 32
 
 static const struct column columns[] = {
-	{ "GC", "seq", FORMAT_ID, 8, 0, false },
+	{ "GC", "seq", FORMAT_ID, 9, 0, false },
 	{ "Time", "time_ns", FORMAT_CLOCK, 9, 60, false },
 	{ "Gen", "generation", FORMAT_GENERATION, 5, 0, false },
-	{ "Reason", "reason", FORMAT_TEXT, 16, 0, false },
+	{ "Reason", "reason", FORMAT_TEXT, 0, 0, false },
 	{ "Pause", "pause_ns", FORMAT_PAUSE, 8, 0, false },
 	{ "To stop", "stop_ns", FORMAT_NS, 9, 126, false },
 	{ "Promoted", "promoted_bytes", FORMAT_BYTES, 9, 70, false },
-	{ "Survived", "survival_ratio", FORMAT_RATIO, 9, 96, false },
+	{ "Survived", "survival_ratio", FORMAT_RATIO, 9, 98, false },
 	{ "Cards", "dirty_cards", FORMAT_COUNT, 8, 90, false },
 	{ "Pinned", "pinned_objects", FORMAT_COUNT, 7, 134, false },
 	{ "Notes", "notes", FORMAT_TEXT, 0, 76, false },
@@ -207,11 +207,11 @@ static void draw_collection(struct area area, struct model *model, int64_t seq)
 	put_known(&rule, "CPU", UNIT_NS, result_number(collection, 0, "cpu_ns"));
 	if (*caller)
 		put_fact(&area, "caller", "%s", caller);
-	draw_phases(&area, collection);
 	if (*slowest)
-		put_fact(&area, "last in", "%s", slowest);
+		put_fact(&area, "waited on", "%s", slowest);
+	draw_phases(&area, collection);
 	if (result_integer(collection, 0, "background"))
-		put_fact(&area, "beside", "the program for %s",
+		put_fact(&area, "unpaused", "%s beside the program",
 			 fmt_ns(result_number(collection, 0, "concurrent_ns")));
 	if (result_integer(collection, 0, "workers") > 1)
 		put_fact(&area, "workers", "%s",

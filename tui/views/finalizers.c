@@ -26,7 +26,12 @@ static void draw_running(struct area *area, struct model *model)
 	if (queue > 0 && rate > 0)
 		put_known(&rule, "at this pace the queue takes", UNIT_NS, queue / rate * NS_PER_S);
 	if (!busy->count) {
-		put(&line, ROLE_FAINT, " No finalizer has been at work for as long as 100 ms.");
+		if (queue > 0)
+			put(&line, ROLE_FAINT,
+			    " The queue is not empty, but no finalizer was seen to last 100 ms.");
+		else
+			put(&line, ROLE_FAINT,
+			    queue == 0 ? " Nothing: the queue is empty." : " n/a");
 		return;
 	}
 	put(&line, ROLE_STRONG, " %s", result_text(busy, 0, "type"));

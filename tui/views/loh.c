@@ -1,4 +1,5 @@
 /* The large object heap as a map of objects and holes, and who fills it. */
+#include <math.h>
 #include <sys/param.h>
 
 #include "tui/views/gauges.h"
@@ -53,7 +54,7 @@ static void draw_spot(struct area spot, const struct map *map, int first, int en
 		fill(spot, ROLE_LOH, used * 4 >= room * 3 ? L'▇' : L'▃');
 }
 
-static void draw_legend(struct area line, double spot_bytes)
+static void draw_legend(struct area line, double resolution_bytes)
 {
 	put(&line, ROLE_LOH, "▇");
 	put(&line, ROLE_FAINT, " objects  ");
@@ -61,7 +62,7 @@ static void draw_legend(struct area line, double spot_bytes)
 	put(&line, ROLE_FAINT, " partly used  · hole  ");
 	put(&line, ROLE_WARNING, "o");
 	put(&line, ROLE_FAINT, " widest hole  ");
-	put_known(&line, "each is", UNIT_BYTES, spot_bytes);
+	put_known(&line, "resolution", UNIT_BYTES, resolution_bytes);
 }
 
 static void draw_map(struct area area, struct model *model)
@@ -94,7 +95,8 @@ static void draw_map(struct area area, struct model *model)
 				  MAX(first + 1, (int)((spot + 1) * map.count / spots)));
 		}
 	}
-	draw_legend(legend, result_number(row, 0, "cell_bytes") * map.count / (double)spots);
+	draw_legend(legend,
+		    result_number(row, 0, "cell_bytes") * fmax(1, map.count / (double)spots));
 }
 
 static void draw_loh(struct dashboard *dashboard, struct view_state *state, struct area area)

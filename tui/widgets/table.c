@@ -5,12 +5,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "storage/text/escape.h"
 #include "tui/screen/input.h"
 #include "tui/widgets/widgets.h"
 
 #define FETCH_ROWS 64
 #define MOST_SCROLLED_ROWS 1000
-#define MOST_SHARED_WIDTH 56
+#define LEAST_TEXT_WIDTH 6
+#define MOST_TEXT_WIDTH 200
 
 static bool is_shown(const struct column *column, int table_width)
 {
@@ -50,17 +52,38 @@ void list_sort_next(struct list *list, bool forward)
 	list->selected = 0;
 }
 
-static int shared_width(const struct table *table, int table_width)
+static int content_width(const struct column *column, const struct result *result)
 {
-	int left = table_width + 1, sharers = 0;
+	int width = text_width(column->title) + 1;
 
-	for (const struct column *column = table->columns; column->title; column++) {
-		if (is_shown(column, table_width)) {
-			left -= column->width + 1;
-			sharers += !column->width;
+	for (int row = 0; row < result->count; row++)
+		width = MAX(width, text_width(result_text(result, row, column->field)));
+	return MIN(width + 1, MOST_TEXT_WIDTH);
+}
+
+/* A hidden column gets 0. Where the texts do not all fit, the widest gives way first. */
+static void lay_out(const struct list *list, const struct result *result, int widths[MOST_COLUMNS])
+{
+	const struct column *columns = list->table->columns;
+	int excess = -list->width - 1, count;
+
+	for (count = 0; columns[count].title; count++) {
+		if (is_shown(&columns[count], list->width)) {
+			widths[count] =
+				columns[count].width ?: content_width(&columns[count], result);
+			excess += widths[count] + 1;
 		}
 	}
-	return MAX(8, MIN(left / MAX(1, sharers), MOST_SHARED_WIDTH));
+	for (; excess > 0; excess--) {
+		int *widest = NULL;
+
+		for (int i = 0; i < count; i++)
+			if (!columns[i].width && widths[i] > (widest ? *widest : LEAST_TEXT_WIDTH))
+				widest = &widths[i];
+		if (!widest)
+			break;
+		--*widest;
+	}
 }
 
 static bool is_left_aligned(const struct column *column)
@@ -70,9 +93,9 @@ static bool is_left_aligned(const struct column *column)
 }
 
 /* Words get one more blank before them, to stand clear of the figures on their left. */
-static struct area take_cell(struct area *line, const struct column *column, int shared)
+static struct area take_cell(struct area *line, const struct column *column, int width)
 {
-	struct area cell = take_left(line, column->width ?: shared);
+	struct area cell = take_left(line, width);
 
 	take_left(line, 1);
 	if (is_left_aligned(column))
@@ -131,22 +154,22 @@ static void draw_cell(struct area cell, const struct column *column, const struc
 		draw_figure(cell, column, value);
 }
 
-/* Row -1 is the headings. */
-static void draw_row(struct area line, const struct list *list, const struct result *result,
-		     int row, const char *arrow)
+static void draw_headings(struct area line, const struct table *table, const int *widths,
+			  const struct column *sorted, const char *arrow)
 {
-	const struct column *sorted = sorted_column(list->table, list);
-	int shared = shared_width(list->table, list->width);
-
-	for (const struct column *column = list->table->columns; column->title; column++) {
-		if (!is_shown(column, list->width))
-			continue;
-		if (row < 0)
-			draw_heading(take_cell(&line, column, shared), column,
+	paint(line, ROLE_HEADING);
+	for (const struct column *column = table->columns; column->title; column++, widths++)
+		if (*widths)
+			draw_heading(take_cell(&line, column, *widths), column,
 				     column == sorted ? arrow : "");
-		else
-			draw_cell(take_cell(&line, column, shared), column, result, row);
-	}
+}
+
+static void draw_row(struct area line, const struct table *table, const int *widths,
+		     const struct result *result, int row)
+{
+	for (const struct column *column = table->columns; column->title; column++, widths++)
+		if (*widths)
+			draw_cell(take_cell(&line, column, *widths), column, result, row);
 }
 
 void list_move(struct list *list, int key)
@@ -173,7 +196,7 @@ const struct result *draw_table(struct area area, struct model *model, const str
 	struct list fixed = { 0 };
 	const struct column *sorted;
 	const struct result *result;
-	const char *arrow;
+	int widths[MOST_COLUMNS] = { 0 };
 
 	list = list ?: &fixed;
 	list->table = table;
@@ -186,16 +209,16 @@ const struct result *draw_table(struct area area, struct model *model, const str
 			    .limit = roundup(MAX(0, list->selected) + list->page_rows, FETCH_ROWS));
 	list_keep_in_view(list, result->count);
 
-	arrow = is_ascending(sorted, list) ? "▲" : "▼";
-	paint(headings, ROLE_HEADING);
-	draw_row(headings, list, result, -1, list == &fixed ? "" : arrow);
+	lay_out(list, result, widths);
+	draw_headings(headings, table, widths, list == &fixed ? NULL : sorted,
+		      is_ascending(sorted, list) ? "▲" : "▼");
 	if (!result->count)
 		draw_placeholder(area,
 				 *list->filter ? "Nothing matches the filter." : table->empty);
 	for (int row = list->top; row < result->count && area.height; row++) {
 		struct area line = take_top(&area, 1);
 
-		draw_row(line, list, result, row, "");
+		draw_row(line, table, widths, result, row);
 		if (row == list->selected && list != &fixed)
 			paint(line, ROLE_SELECTED);
 	}

@@ -6,6 +6,7 @@
 #include "tui/screen/canvas.h"
 
 #define FILTER_BYTES 128
+#define MOST_COLUMNS 16
 
 enum format {
 	FORMAT_TEXT,
@@ -23,7 +24,7 @@ enum format {
 struct column {
 	const char *title, *field;
 	enum format format;
-	int width;	 /* 0 shares out what the others leave */
+	int width;	 /* 0 for text: as wide as it needs, if there is room */
 	int least_width; /* of the table, for this column to be shown */
 	bool estimate;	 /* marked with a '~' */
 };
