@@ -7,6 +7,8 @@
 #include "gc/os/memory.h"
 
 #define BITMAP_BYTES (REGION_WORDS / 8)
+/* After the heap, or the address of the card table would be one past the last object, and pin it. */
+#define GAP_BYTES HUGE_PAGE_BYTES
 #define MIN_RESERVE_BYTES (8 * MB)
 
 struct heap heap NOT_A_ROOT;
@@ -27,7 +29,7 @@ static size_t table_bytes(enum table table, size_t regions)
 
 static bool reserve(size_t regions)
 {
-	size_t set_bytes = align_up(regions, 512) / 8, total = 0;
+	size_t set_bytes = align_up(regions, 512) / 8, total = GAP_BYTES;
 	char *next;
 
 	for (enum table table = 0; table < TABLES; table++)
@@ -37,7 +39,7 @@ static bool reserve(size_t regions)
 		return false;
 	for (enum table table = 0; table < TABLES; table++) {
 		tables[table] = next;
-		next += table_bytes(table, regions);
+		next += table_bytes(table, regions) + (table == OBJECTS ? GAP_BYTES : 0);
 	}
 	for (size_t set = 0; set < SET_COUNT; set++)
 		heap.sets[set] = (uint64_t *)(next + set * set_bytes);
