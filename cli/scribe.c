@@ -22,7 +22,8 @@ struct scribe {
 	struct sink *history; /* or NULL */
 	uint64_t runs, records, lost, commit_due_ns;
 	int64_t first_run;
-	uint32_t repeat; /* of the launch under way, once the history has a run of it */
+	bool sizes_awaited; /* a new run's first sizes are committed at once, for the dashboard */
+	uint32_t repeat;    /* of the launch under way, once the history has a run of it */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct session_status status;
@@ -42,6 +43,7 @@ static int64_t on_begin(struct sink *sink, const struct run_info *info)
 	}
 	scribe->first_run = scribe->first_run ?: run;
 	scribe->commit_due_ns = 0;
+	scribe->sizes_awaited = true;
 	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;
 	     hooks = hooks->next)
 		if (hooks->begin)
@@ -63,6 +65,10 @@ static void on_record(struct sink *sink, int64_t run, const struct record *recor
 	struct scribe *scribe = (struct scribe *)sink;
 
 	scribe->records++;
+	if (scribe->sizes_awaited && record->id == EV_heap) {
+		scribe->sizes_awaited = false;
+		scribe->commit_due_ns = 0;
+	}
 	if (scribe->history)
 		scribe->history->record(scribe->history, run, record);
 	for (const struct session_hooks *hooks = &scribe->options->hooks; hooks;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "storage/embedded.h"
 
@@ -193,12 +192,12 @@ void model_update(struct model *model, int64_t now_ns)
 		model->cursor_ns = result_integer(&model->info, 0, "timer_ns");
 }
 
-static int64_t thread_cpu_ns(void)
+int64_t clock_read_ns(clockid_t clock)
 {
-	struct timespec used;
+	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 bool model_judge(struct model *model)
@@ -206,7 +205,7 @@ bool model_judge(struct model *model)
 	struct scope scope = { model->run, 0, model->cursor_ns + 1 };
 	bool moving = model->motion == MOTION_PLAYING ||
 		      (model->motion == MOTION_FOLLOWING && model->recording);
-	int64_t start_ns = thread_cpu_ns();
+	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	if (!model->run || model->err || same_scope(scope, model->findings_scope) ||
 	    (moving && scope.run == model->findings_scope.run &&
@@ -216,6 +215,7 @@ bool model_judge(struct model *model)
 	model->findings_scope = model->err ? (struct scope){ 0 } : scope;
 	model->findings_due_ns =
 		model->now_ns +
-		MAX(FINDINGS_INTERVAL_NS, (thread_cpu_ns() - start_ns) * FINDINGS_REST_FACTOR);
+		MAX(FINDINGS_INTERVAL_NS,
+		    (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * FINDINGS_REST_FACTOR);
 	return true;
 }

@@ -6,6 +6,8 @@
 #ifndef TUI_MODEL_MODEL_H
 #define TUI_MODEL_MODEL_H
 
+#include <time.h>
+
 #include "storage/analysis/findings.h"
 #include "tui/model/result.h"
 
@@ -44,6 +46,8 @@ struct model {
 };
 
 /* model.c */
+
+int64_t clock_read_ns(clockid_t clock);
 
 void model_init(struct model *model, sqlite3 *db);
 void model_destroy(struct model *model);
