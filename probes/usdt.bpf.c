@@ -77,10 +77,9 @@ static __always_inline bool submit_fitting(struct pt_regs *ctx, const struct hit
 	__u64 first = hit->length[0], second = hit->length[1];
 
 	if (hit->cookie.ranges_only && !second) {
-		if (first <= 128)
-			return submit(ctx, hit, 0, 128, 0);
-		if (first <= 384)
-			return submit(ctx, hit, 0, 384, 0);
+		if (first <= USDT_MAX_RANGE_BYTES / 2)
+			return submit(ctx, hit, 0, USDT_MAX_RANGE_BYTES / 2, 0);
+		return submit(ctx, hit, 0, USDT_MAX_RANGE_BYTES, 0);
 	}
 	if (first <= 64 && second <= 64)
 		return submit(ctx, hit, USDT_MAX_ARGS, 64, 64);
@@ -93,6 +92,7 @@ int on_hit(struct pt_regs *ctx)
 	struct hit hit = { .cookie.word = bpf_usdt_cookie(ctx) };
 	struct bpf_pidns_info ids;
 	__u32 zero = 0;
+	long records = 1;
 	__u64 *count;
 
 	if (bpf_get_ns_current_pid_tgid(target.namespace_device, target.namespace_inode, &ids,
@@ -109,9 +109,11 @@ int on_hit(struct pt_regs *ctx)
 	}
 	if (submit_fitting(ctx, &hit))
 		return 0;
+	if (hit.cookie.count_arg)
+		bpf_usdt_arg(ctx, hit.cookie.count_arg - 1, &records);
 	count = bpf_map_lookup_elem(&lost, &zero);
 	if (count)
-		__sync_fetch_and_add(count, 1);
+		__sync_fetch_and_add(count, records);
 	return 0;
 }
 

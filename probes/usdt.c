@@ -11,7 +11,7 @@
 
 #include "probes/process.h"
 
-#define BATCH_HITS 8192
+#define BATCH_HITS 2048
 #define KERNEL_MINOR_BITS 20
 
 /* The assembler looks for the file along the compiler's -I folders. */
@@ -109,6 +109,7 @@ static int attach_next(struct usdt *usdt, pid_t pid, const char *path,
 	struct bpf_link *link;
 
 	cookie.probe = (uint16_t)usdt->link_count;
+	cookie.count_arg = probe->count_arg;
 	cookie.ranges_only = probe->ranges_only;
 	for (size_t i = 0; i < USDT_MAX_RANGES; i++) {
 		cookie.address_arg[i] = probe->ranges[i].address_arg;

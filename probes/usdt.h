@@ -15,7 +15,8 @@ struct usdt_probe {
 	struct {
 		uint8_t address_arg, length_arg;
 	} ranges[USDT_MAX_RANGES];
-	bool ranges_only; /* `args` is not needed, which makes a hit cheaper */
+	bool ranges_only;  /* `args` is not needed, which makes a hit cheaper */
+	uint8_t count_arg; /* holds how many records a lost hit stands for; 0: one */
 };
 
 struct usdt_hit {

@@ -20,7 +20,7 @@ union usdt_cookie {
 	struct {
 		__u16 probe;
 		__u8 address_arg[USDT_MAX_RANGES], length_arg[USDT_MAX_RANGES];
-		__u8 ranges_only;
+		__u8 ranges_only, count_arg;
 	};
 };
 

@@ -15,11 +15,21 @@
 #define EVENT(name, id, tail, description, fields) SEMAPHORE(name)
 #include "gc/events.def"
 #undef EVENT
-SEMAPHORE(record)
+SEMAPHORE(records)
+
+/*
+ * A probe hit costs as much as twenty samples, so records wait here to share one.
+ * Only threads that cannot be stopped take the lock.
+ */
+static struct {
+	struct lock lock;
+	uint64_t count, used_words;
+	uint64_t words[EV_MAX_BYTES / 8];
+} batch;
 
 bool trace_watched(void)
 {
-	unsigned int attached = tenure_record_semaphore;
+	unsigned int attached = tenure_records_semaphore;
 
 #define EVENT(name, id, tail, description, fields) attached |= tenure_##name##_semaphore;
 #include "gc/events.def"
@@ -47,22 +57,82 @@ void emit_build(union record_words *record, enum ev_id id, const void *fields, s
 	memset(at + field_bytes + tail_bytes, 0, 8);
 }
 
+/* Out of line, like emit_record(), so that each probe has one site. */
+static NOINLINE void fire(const uint64_t *words, uint64_t word_count, uint64_t record_count)
+{
+	uint64_t size_bytes = word_count * 8;
+
+	/* A probe reads the records behind the compiler's back. */
+	__asm__ volatile("" : : "r"(words) : "memory");
+	STAP_PROBE3(tenure, records, words, size_bytes, record_count);
+}
+
+static void fire_batch(void)
+{
+	fire(batch.words, batch.used_words, batch.count);
+	batch.used_words = batch.count = 0;
+}
+
+void emit_forget_batch(bool forked)
+{
+	if (!forked)
+		lock_take(&batch.lock);
+	batch.used_words = batch.count = 0;
+	lock_drop(&batch.lock);
+}
+
+static bool lock_batch_for(enum ev_id id)
+{
+	switch (id) {
+	case EV_alloc:
+		return lock_try(&batch.lock);
+	case EV_promote:
+	case EV_death:
+	case EV_card_mark:
+	case EV_gc_end:
+	case EV_heap:
+		lock_take(&batch.lock);
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* A heap record ends a batch: one follows each collection, precedes each phase and is on the timer.
+ */
+static void pass_to_probe(const union record_words *record)
+{
+	size_t words = record_word_count(record);
+
+	if (!lock_batch_for(record->header.id)) {
+		fire(record->words, words, 1);
+		return;
+	}
+	if (batch.used_words + words > EV_MAX_BYTES / 8)
+		fire_batch();
+	memcpy(batch.words + batch.used_words, record, words * 8);
+	batch.used_words += words;
+	batch.count++;
+	if (record->header.id == EV_heap)
+		fire_batch();
+	lock_drop(&batch.lock);
+}
+
 #define FIELD_ARG(name, n) \
 	((n) < sizeof(struct ev_##name) / 8 ? record->words[HEADER_WORDS + (n)] : 0)
 
-/* Out of line, so that each probe has one site. */
 NOINLINE void emit_record(const union record_words *record)
 {
 	uint64_t size_bytes = record->header.size_bytes;
 
-	/* The probes read the record behind the compiler's back. */
-	__asm__ volatile("" : : "r"(record) : "memory");
 	/* Tools take these two from other parts of the page. */
 	if (record->header.id != EV_type && record->header.id != EV_gc_start) {
 		if (ring_wanted())
 			ring_write(shared_page, record);
-		STAP_PROBE2(tenure, record, record, size_bytes);
+		if (probe_attached(records))
+			pass_to_probe(record);
 	}
+	__asm__ volatile("" : : "r"(record) : "memory");
 	switch (record->header.id) {
 #define EVENT(name, id, tail, description, fields)                                       \
 	case EV_##name:                                                                  \

@@ -10,12 +10,11 @@
 	extern volatile unsigned short tenure_##name##_semaphore;
 #include "gc/events.def"
 #undef EVENT
-/* The probe `record` carries what the ring does, since each probe takes a tenth of a second to
- * detach. */
-extern volatile unsigned short tenure_record_semaphore;
+/* This one carries all that the ring does: each probe takes a tenth of a second to detach. */
+extern volatile unsigned short tenure_records_semaphore;
 
 #define probe_attached(name) (tenure_##name##_semaphore != 0)
-#define event_wanted(name) (ring_wanted() || probe_attached(record) || probe_attached(name))
+#define event_wanted(name) (ring_wanted() || probe_attached(records) || probe_attached(name))
 
 static inline bool ring_wanted(void)
 {
@@ -31,6 +30,9 @@ static inline bool every_event_wanted(void)
 void emit_build(union record_words *record, enum ev_id id, const void *fields, size_t field_bytes,
 		const void *tail, size_t tail_bytes);
 void emit_record(const union record_words *record);
+/* Drops what waited for a tool that has gone, or for the parent's. From a thread that cannot be
+ * stopped. */
+void emit_forget_batch(bool forked);
 
 #define EVENT(name, id, tail, description, fields)                                             \
 	static inline void emit_##name(const struct ev_##name *event, const void *tail_start,  \

@@ -17,9 +17,9 @@
 /* The mean distance that a sampler's countdown was drawn with; 0 if it was not drawn. */
 #define DRAWN_WITH(sampler) ((sampler)->state[0])
 
-/* A probe hit costs several times what a frame in the ring does. */
-static const struct pace ring_pace = { 2048, 10000, 1024 };
-static const struct pace probe_pace = { 8192, 3000, 256 };
+static const struct pace tool_pace = { 2048, 5000, 1024 };
+/* On the probe `alloc` each sample is a hit of its own. */
+static const struct pace probe_pace = { 8192, 2500, 256 };
 static const struct pace card_pace = { 1, 500, 64 };
 
 static struct spacing alloc_spacing, card_spacing;
@@ -27,7 +27,7 @@ static uint64_t card_weight; /* of the cards of the collection under way */
 
 static const struct pace *alloc_pace(void)
 {
-	return probe_attached(record) || probe_attached(alloc) ? &probe_pace : &ring_pace;
+	return probe_attached(alloc) ? &probe_pace : &tool_pace;
 }
 
 void sample_restart(void)

@@ -122,6 +122,8 @@ static void *serve(void *arg)
 		watched = look_around();
 		if (watched && !READ_ONCE(stopped))
 			run_tick(&tick);
+		if (!probe_attached(records))
+			emit_forget_batch(false);
 		snapshot_serve(SNAPSHOT_REQUESTED);
 		nanosleep(&(struct timespec){ .tv_nsec = LEAST_TICK_NS }, NULL);
 	}
@@ -177,6 +179,7 @@ void trace_start_child(void)
 
 	shared_reopen();
 	was_watched = asleep = false;
+	emit_forget_batch(true);
 	collection_forget();
 	finalizers_forget();
 	follow_forget();

@@ -12,9 +12,9 @@ enum { MANAGER_NAME, POOL_NAME };	  /* a pool probe's ranges */
 enum { USED_ARG = 5, COMMITTED_ARG = 6 }; /* and its arguments, from 0 */
 
 static const struct usdt_probe probes[] = {
-	[POOL_BEGIN] = { "hotspot", "mem__pool__gc__begin", { { 1, 2 }, { 3, 4 } }, false },
-	[POOL_END] = { "hotspot", "mem__pool__gc__end", { { 1, 2 }, { 3, 4 } }, false },
-	[OPERATION] = { "hotspot", "vmops__begin", { { 1, 2 } }, false },
+	[POOL_BEGIN] = { "hotspot", "mem__pool__gc__begin", .ranges = { { 1, 2 }, { 3, 4 } } },
+	[POOL_END] = { "hotspot", "mem__pool__gc__end", .ranges = { { 1, 2 }, { 3, 4 } } },
+	[OPERATION] = { "hotspot", "vmops__begin", .ranges = { { 1, 2 } } },
 	[SAFEPOINT_BEGIN] = { .provider = "hs_private", .name = "safepoint__begin" },
 	[SAFEPOINT_END] = { .provider = "hs_private", .name = "safepoint__end" },
 };

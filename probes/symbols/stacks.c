@@ -40,9 +40,14 @@ static bool add_range(const struct mapping *mapping, void *arg)
 	stacks->ranges = ranges;
 	module = module_get(stacks->modules, mapping);
 	if (module)
-		ranges[stacks->range_count++] =
-			(struct code_range){ mapping->start, mapping->end, mapping->offset,
-					     mapping->inode, module };
+		ranges[stacks->range_count++] = (struct code_range){
+			.start = mapping->start,
+			.end = mapping->end,
+			.file_offset = mapping->offset,
+			.inode = mapping->inode,
+			.module = module,
+			.is_libc = !strcmp(basename(mapping->path), "libc.so.6"),
+		};
 	return false;
 }
 
@@ -76,11 +81,27 @@ static bool is_inline_path(const struct frame *frame)
 	return frame->file && !strcmp(basename(frame->file), "tenure.h");
 }
 
+/* How a thread starts tells nothing, and reading libc's debug file would cost most of all. */
+static size_t depth_without_start(const struct stacks *stacks, const struct raw_stack *stack)
+{
+	size_t depth = stack->depth;
+
+	for (size_t i = depth; i-- > 1;) {
+		const struct code_range *range = range_of(stacks, stack->addresses[i]);
+
+		if (range && range->is_libc)
+			depth = i;
+		else if (i + 1 < stack->depth)
+			break; /* only _start comes before libc */
+	}
+	return depth;
+}
+
 static size_t resolve(struct stacks *stacks, const struct raw_stack *stack, struct frame *frames)
 {
-	size_t count = 0;
+	size_t count = 0, depth = depth_without_start(stacks, stack);
 
-	for (size_t i = 0; i < stack->depth; i++) {
+	for (size_t i = 0; i < depth; i++) {
 		uint64_t address = stack->addresses[i];
 		const struct code_range *range = find_range(stacks, address);
 		const struct frame unmapped = { .offset = address & INT64_MAX }, *found = &unmapped;

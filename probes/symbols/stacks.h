@@ -7,6 +7,7 @@
 struct code_range {
 	uint64_t start, end, file_offset, inode;
 	struct module *module;
+	bool is_libc;
 };
 
 struct stacks {

@@ -13,7 +13,11 @@
 static int attach_probes(struct watch *watch, struct problem *problem)
 {
 	static const struct usdt_probe probe = {
-		.provider = "tenure", .name = "record", .ranges = { { 1, 2 } }, .ranges_only = true
+		.provider = "tenure",
+		.name = "records",
+		.ranges = { { 1, 2 } },
+		.ranges_only = true,
+		.count_arg = 3,
 	};
 	pid_t pid = watch->process.pid;
 	char path[PATH_MAX];
@@ -96,9 +100,24 @@ err_close_process:
 	return err;
 }
 
-static void feed_hit(const struct usdt_hit *hit, void *feed)
+/* A hit holds records end to end, each padded to whole words. */
+static void feed_hit(const struct usdt_hit *hit, void *arg)
 {
-	feed_bytes(feed, hit->ranges[0].bytes, hit->ranges[0].size_bytes);
+	const char *at = hit->ranges[0].bytes, *end = at + hit->ranges[0].size_bytes;
+	struct feed *feed = arg;
+	struct ev_header header;
+
+	do {
+		header.size_bytes = 0;
+		if (end - at >= (ptrdiff_t)sizeof(header))
+			memcpy(&header, at, sizeof(header));
+		if (header.size_bytes < sizeof(header) || header.size_bytes > end - at) {
+			feed->lost++;
+			return;
+		}
+		feed_bytes(feed, at, header.size_bytes);
+		at += (header.size_bytes + 7) & ~7;
+	} while (at < end);
 }
 
 /* True when more is ready. */
