@@ -5,7 +5,7 @@
 #include "probes/dotnet/cursor.h"
 #include "probes/dotnet/events.h"
 
-#define MAX_AHEAD_BYTES (16 << 20) /* pages that are never touched cost nothing */
+#define MAX_AHEAD_BYTES (16 << 20)
 
 static bool is_start(uint32_t id)
 {
@@ -34,17 +34,23 @@ void scout_start(struct scout *scout)
 	*scout = (struct scout){
 		.trace = nettrace_new(
 			&(struct nettrace_handler){ is_start, on_start, on_lost, scout }),
-		.bytes = malloc(MAX_AHEAD_BYTES),
 	};
 }
 
 bool scout_feed(struct scout *scout, const void *bytes, size_t size_bytes)
 {
-	if (!scout->trace || !scout->bytes || scout->saw_collection ||
-	    nettrace_error(scout->trace) || scout->size_bytes + size_bytes > MAX_AHEAD_BYTES)
+	size_t total_bytes = scout->size_bytes + size_bytes;
+	uint8_t *grown;
+
+	if (!scout->trace || scout->saw_collection || nettrace_error(scout->trace) ||
+	    total_bytes > MAX_AHEAD_BYTES)
 		return false;
+	grown = realloc(scout->bytes, total_bytes ?: 1);
+	if (!grown)
+		return false;
+	scout->bytes = grown;
 	memcpy(scout->bytes + scout->size_bytes, bytes, size_bytes);
-	scout->size_bytes += size_bytes;
+	scout->size_bytes = total_bytes;
 	nettrace_feed(scout->trace, bytes, size_bytes);
 	return true;
 }

@@ -45,19 +45,22 @@ static void stop_the_world_jvm_collectors_match_their_beans(void **state)
 	}
 }
 
-/* A cycle can end between the program's reading and its exit. */
+/* Cycles go on after the program has read its count; the runtime's log numbers those too. */
 static void concurrent_jvm_collectors_count_cycles_and_not_pauses(void **state)
 {
 	static const char *const collectors[] = { "Z", "Shenandoah" };
 
 	(void)state;
 	for (size_t i = 0; i < sizeof(collectors) / sizeof(collectors[0]); i++) {
-		int64_t count = figure(run_ok("rm -f " HISTORY " && " RECORD " -- %s",
-					      java_command(collectors[i])),
-				       "collections");
+		const char *out = run_ok(
+			"rm -f " HISTORY
+			" gc.log && JAVA_TOOL_OPTIONS='-Xlog:gc*:file=gc.log' " RECORD " -- %s",
+			java_command(collectors[i]));
+		const char *log =
+			run_ok("echo \" begun=$(grep -o 'GC([0-9]*)' gc.log | sort -u | wc -l)\"");
 
-		assert_in_range(query_int(HISTORY, "SELECT count(*) FROM collections"), count,
-				count + 1);
+		assert_in_range(query_int(HISTORY, "SELECT count(*) FROM collections"),
+				figure(out, "collections"), figure(log, "begun"));
 		assert_true(
 			query_int(
 				HISTORY,
