@@ -72,29 +72,23 @@ static void churn(const char *megabytes)
 		make_crumb();
 }
 
-static double seconds_on(clockid_t clock)
+static double now_s(void)
 {
 	struct timespec now;
 
-	clock_gettime(clock, &now);
+	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-static void print_clock(const char *unused)
-{
-	(void)unused;
-	printf("%.9f\n", seconds_on(CLOCK_THREAD_CPUTIME_ID));
 }
 
 /* For two seconds, this many crumbs each millisecond. */
 static void steady(const char *count)
 {
-	double start = seconds_on(CLOCK_MONOTONIC);
+	double start = now_s();
 
 	for (int ms = 1; ms <= 2000; ms++) {
 		for (long i = number(count); i > 0; i--)
 			make_crumb();
-		while (seconds_on(CLOCK_MONOTONIC) < start + ms / 1e3)
+		while (now_s() < start + ms / 1e3)
 			usleep(200);
 	}
 }
@@ -345,7 +339,6 @@ static const struct {
 } steps[] = {
 	{ "churn", churn },
 	{ "steady", steady },
-	{ "clock", print_clock },
 	{ "keep", keep },
 	{ "drop", drop },
 	{ "cycle", cycle },
