@@ -102,7 +102,7 @@ struct tn_field {
 struct tn_type {
 	struct {
 		uint64_t header;
-		size_t bytes, first_length, lengths;
+		size_t biased_bytes, lengths;
 	} inline_;
 	const char *name;
 	size_t size;  /* of the fixed part: the offset of the elements in an array type */
@@ -327,9 +327,10 @@ struct tn_buffer_ {
 };
 
 struct tn_heap_ {
-	uintptr_t base, bytes;
-	const volatile uint8_t *cards;
-	volatile uint8_t watched; /* card bits that send a store to tn_store_slow_() */
+	const uint8_t
+		*cards; /* any address has an entry, which it may share with one in the heap */
+	uintptr_t card_mask;
+	uintptr_t base;
 	volatile int stopping;
 };
 
@@ -337,7 +338,8 @@ extern __thread struct tn_buffer_ tn_buffer_ __attribute__((tls_model("initial-e
 extern struct tn_heap_ tn_heap_;
 
 void *tn_new_slow_(struct tn_type *type, size_t length);
-void tn_store_slow_(uintptr_t slot, uintptr_t value, bool tagged);
+void tn_store_ref_slow_(uintptr_t slot, uintptr_t value);
+void tn_store_value_slow_(uintptr_t slot, uintptr_t value);
 void tn_safepoint_slow_(void);
 void tn_dispose_at_(const void *variable);
 
@@ -345,7 +347,12 @@ void tn_dispose_at_(const void *variable);
 #define TN_FENCE_() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define TN_CARD_SHIFT_ 7
 
-/* Takes `bytes` from the thread's zeroed buffer. 0 bytes never fit. */
+/* Card bits that send a store to the slow path. */
+#define TN_CARD_WATCHED_ 0x44
+/* Added to a type's biased_bytes, so that a type that is not registered never fits. */
+#define TN_BIAS_ ((size_t)1 << 30)
+
+/* Takes `bytes` from the thread's zeroed buffer. */
 TN_INLINE_ void *tn_bump_(struct tn_type *type, size_t length, size_t bytes, uint64_t header)
 {
 #ifndef TN_NO_INLINE
@@ -354,7 +361,7 @@ TN_INLINE_ void *tn_bump_(struct tn_type *type, size_t length, size_t bytes, uin
 	tn_buffer_.busy = 1;
 	TN_FENCE_();
 	at = tn_buffer_.cursor;
-	if (__builtin_expect(bytes - 1 < tn_buffer_.limit - at, 1)) {
+	if (__builtin_expect(at + bytes <= tn_buffer_.limit, 1)) {
 		tn_buffer_.cursor = at + bytes;
 		*(uint64_t *)at = header;
 		TN_FENCE_();
@@ -371,17 +378,17 @@ TN_INLINE_ void *tn_bump_(struct tn_type *type, size_t length, size_t bytes, uin
 
 TN_INLINE_ void *tn_new(struct tn_type *type)
 {
-	size_t bytes = __atomic_load_n(&type->inline_.bytes, __ATOMIC_ACQUIRE);
+	size_t bytes = __atomic_load_n(&type->inline_.biased_bytes, __ATOMIC_ACQUIRE) + TN_BIAS_;
 
 	return tn_bump_(type, 0, bytes, type->inline_.header);
 }
 
 TN_INLINE_ void *tn_new_array(struct tn_type *type, size_t length)
 {
-	size_t lengths = __atomic_load_n(&type->inline_.lengths, __ATOMIC_ACQUIRE);
 	uint64_t header;
 
-	if (__builtin_expect(length - type->inline_.first_length >= lengths, 0))
+	if (__builtin_expect(length >= __atomic_load_n(&type->inline_.lengths, __ATOMIC_ACQUIRE),
+			     0))
 		return tn_new_slow_(type, length);
 	/* The low bits of a header are the exact size. */
 	header = type->inline_.header + length * type->element_size;
@@ -396,14 +403,13 @@ TN_INLINE_ void *tn_new_array(struct tn_type *type, size_t length)
 TN_INLINE_ void tn_store_(const void *field, uintptr_t value, bool tagged)
 {
 	typedef volatile uintptr_t __attribute__((may_alias)) tn_word_;
-	uintptr_t slot = (uintptr_t)field, offset;
+	uintptr_t slot = (uintptr_t)field;
 
 	__asm__ volatile("" : "+r"(slot));
-	offset = slot - tn_heap_.base;
-	if (__builtin_expect(offset < tn_heap_.bytes &&
-				     (tn_heap_.cards[offset >> TN_CARD_SHIFT_] & tn_heap_.watched),
+	if (__builtin_expect(tn_heap_.cards[slot >> TN_CARD_SHIFT_ & tn_heap_.card_mask] &
+				     TN_CARD_WATCHED_,
 			     0))
-		tn_store_slow_(slot, value, tagged);
+		(tagged ? tn_store_value_slow_ : tn_store_ref_slow_)(slot, value);
 	else
 		*(tn_word_ *)slot = value;
 }
@@ -460,7 +466,7 @@ template <typename T, size_t N> struct tn_item_<T[N]> { typedef T type; };
 #define TN_LIST_(...) (__extension__(const struct tn_field[]){ __VA_ARGS__ { NULL, 0, TN_SLOT_DATA, 0 } })
 #define TN_FIELDS_(T, ...) TN_LIST_(TN_JOIN_(TN_EACH_, TN_COUNT_(__VA_ARGS__))(T, __VA_ARGS__))
 #define TN_DEFINE_(variable, T, bytes, slots, member, item_bytes, item_slots, options) \
-	struct tn_type variable = { .inline_ = { 0, 0, 0, 0 }, .name = #T, .size = bytes, .align = __alignof__(T), \
+	struct tn_type variable = { .inline_ = { 0, 0, 0 }, .name = #T, .size = bytes, .align = __alignof__(T), \
 		.fields = slots, .element_name = member, .element_size = item_bytes, .element_fields = item_slots, \
 		TN_SPREAD_ options }
 #define TN_TYPE_(name, options, T, ...) \

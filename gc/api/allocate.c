@@ -176,7 +176,7 @@ INLINE size_t size_of(const struct tn_type *type, size_t length)
 		 bytes > MAX_OBJECT_BYTES)
 		fail(0, "type %.80s: the size of %zu elements overflows", type->name, length);
 	else
-		return HEADER_BYTES + type->size + bytes;
+		return layout_of(type->inline_.header)->overhead_bytes + type->size + bytes;
 	return 0;
 }
 
@@ -224,10 +224,6 @@ INLINE void *allocate(struct tn_type *type, size_t length, uint64_t flags, struc
 	if (unlikely(settings.stress))
 		stress(thread);
 	header = (type->inline_.header & ~H_SIZE) | flags;
-	if (unlikely(bytes == HEADER_BYTES)) {
-		header |= H_PADDED;
-		bytes = MIN_OBJECT_BYTES;
-	}
 	if (bytes < layout_of(header)->large_bytes)
 		header |= bytes;
 

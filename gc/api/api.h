@@ -50,13 +50,7 @@ INLINE void api_leave(void)
 /* Makes room in the barrier's log for `count` references, or ends the marking. May collect. */
 void log_reserve(struct thread *thread, size_t count);
 
-/* Whether background marking needs to hear of references that the program takes from it. */
-INLINE bool log_wanted(void)
-{
-	return tn_heap_.watched & 2;
-}
-
-/* After log_reserve(), while log_wanted(). */
+/* After log_reserve(), while heap.logging. */
 INLINE void log_reference(struct thread *thread, uintptr_t object)
 {
 	struct block *log = thread->deleted;

@@ -1,6 +1,7 @@
 /* The calls that start, hold off and ask about collections. */
 #include "gc/api/api.h"
 #include "gc/collect/background.h"
+#include "gc/collect/pause.h"
 #include "gc/collect/trigger.h"
 #include "gc/collect/verify.h"
 

@@ -36,10 +36,10 @@ static void *read_field(const uintptr_t *field, bool weak)
 	struct thread *thread = api_enter_or_die();
 	uintptr_t object;
 
-	if (weak && log_wanted())
+	if (weak && heap.logging)
 		log_reserve(thread, 1);
 	object = __atomic_load_n(field, __ATOMIC_ACQUIRE);
-	if (weak && log_wanted() && is_object(object))
+	if (weak && heap.logging && is_object(object))
 		log_reference(thread, object);
 	api_leave();
 	return (void *)object;

@@ -35,7 +35,7 @@ static NOINLINE void renew_log(struct thread *thread)
 
 INLINE void reserve(struct thread *thread, size_t count)
 {
-	while (log_wanted() &&
+	while (heap.logging &&
 	       unlikely(!thread->deleted || thread->deleted->count + count > BLOCK_ITEMS))
 		renew_log(thread);
 }
@@ -53,43 +53,92 @@ INLINE void log_slot(uintptr_t *slot, bool tagged, void *arg)
 		log_reference(arg, object);
 }
 
-INLINE void mark_card(struct thread *thread, uintptr_t slot, uintptr_t object)
+static __thread unsigned int cards_to_next_sample;
+
+INLINE bool needs_card(uint8_t card, uintptr_t object)
 {
-	uint8_t card = READ_ONCE(*card_of(slot)), target;
+	uint8_t target;
 
 	if (!(card & CARD_CLEAN) || !is_object(object))
-		return;
+		return false;
 	target = READ_ONCE(*card_of(object));
-	if ((target & CARD_GEN) >= (card & CARD_GEN) && !(target & CARD_LEAVING))
-		return;
-	card_dirty(slot);
-	if (unlikely(!thread->cards_left--))
-		thread->cards_left = collection_sample_card(slot);
+	return (target & CARD_GEN) < (card & CARD_GEN) || (target & CARD_LEAVING);
 }
 
-void tn_store_slow_(uintptr_t slot, uintptr_t value, bool tagged)
+INLINE void mark_card(uintptr_t slot, uintptr_t object)
+{
+	if (!needs_card(READ_ONCE(*card_of(slot)), object))
+		return;
+	card_dirty(slot);
+	if (unlikely(!cards_to_next_sample--))
+		cards_to_next_sample = collection_sample_card(slot);
+}
+
+static NOINLINE void store_slowly(uintptr_t slot, uintptr_t value, bool tagged)
 {
 	struct thread *thread = api_enter_or_die();
 
-	reserve(thread, 1);
-	if (log_wanted() && generation_of(slot) == 2)
-		log_slot((uintptr_t *)slot, tagged, thread);
-	mark_card(thread, slot, slot_decode(value, tagged));
+	if (in_heap(slot)) {
+		uint8_t *card = card_of(slot);
+
+		reserve(thread, 1);
+		if (heap.logging && generation_of(slot) == 2)
+			log_slot((uintptr_t *)slot, tagged, thread);
+		else if (READ_ONCE(*card) & CARD_LOGGED)
+			WRITE_ONCE(*card, READ_ONCE(*card) & ~CARD_LOGGED);
+		mark_card(slot, slot_decode(value, tagged));
+	}
 	IN_ORDER();
 	WRITE_ONCE(*(uintptr_t *)slot, value);
 	api_leave();
 }
 
-struct copy {
-	struct thread *thread;
-	ptrdiff_t distance; /* from a slot to the word that it will get */
-};
-
-INLINE void mark_card_for_copy(uintptr_t *slot, bool tagged, void *arg)
+/* The common cases, with no call and so no register to save. */
+INLINE void store(uintptr_t slot, uintptr_t value, bool tagged)
 {
-	const struct copy *copy = arg;
+	struct thread *thread = self;
+	uint8_t card;
 
-	mark_card(copy->thread, (uintptr_t)slot, slot_decode(slot[copy->distance], tagged));
+	thread_enter();
+	if (unlikely(!in_heap(slot)))
+		goto slowly;
+	card = READ_ONCE(*card_of(slot));
+	if (unlikely(heap.logging)) {
+		if (unlikely(!thread || !thread->deleted || thread->deleted->count == BLOCK_ITEMS))
+			goto slowly;
+		if (card & 2)
+			log_slot((uintptr_t *)slot, tagged, thread);
+	} else if (unlikely(card & CARD_LOGGED)) {
+		goto slowly;
+	}
+	if (needs_card(card, slot_decode(value, tagged))) {
+		if (unlikely(!cards_to_next_sample))
+			goto slowly;
+		cards_to_next_sample--;
+		card_dirty(slot);
+	}
+	IN_ORDER();
+	WRITE_ONCE(*(uintptr_t *)slot, value);
+	thread_leave();
+	return;
+slowly:
+	store_slowly(slot, value, tagged);
+}
+
+void tn_store_ref_slow_(uintptr_t slot, uintptr_t value)
+{
+	store(slot, value, false);
+}
+
+void tn_store_value_slow_(uintptr_t slot, uintptr_t value)
+{
+	store(slot, value, true);
+}
+
+/* `distance` leads from a slot to the word that it will get. */
+INLINE void mark_card_for_copy(uintptr_t *slot, bool tagged, void *distance)
+{
+	mark_card((uintptr_t)slot, slot_decode(slot[*(ptrdiff_t *)distance], tagged));
 }
 
 /* The words are read once, so that what is stored is what the cards were marked for. */
@@ -97,16 +146,16 @@ static void copy_piece(uintptr_t array, uintptr_t *to, const uintptr_t *from, si
 {
 	struct thread *thread = api_enter_or_die();
 	uintptr_t piece[COPY_WORDS];
-	struct copy copy = { thread, ((intptr_t)piece - (intptr_t)to) / WORD_BYTES };
+	ptrdiff_t distance = ((intptr_t)piece - (intptr_t)to) / WORD_BYTES;
 	uintptr_t start = (uintptr_t)to, end = (uintptr_t)(to + words);
 
 	reserve(thread, words);
 	for (size_t i = 0; i < words; i++)
 		piece[i] = READ_ONCE(from[i]);
-	if (log_wanted() && generation_of(array) == 2)
+	if (heap.logging && generation_of(array) == 2)
 		slots_between(array, header_read(array), start, end, log_slot, thread);
 	if (generation_of(array))
-		slots_between(array, header_read(array), start, end, mark_card_for_copy, &copy);
+		slots_between(array, header_read(array), start, end, mark_card_for_copy, &distance);
 	for (size_t i = 0; i < words; i++)
 		WRITE_ONCE(to[i], piece[i]);
 	/* Left on the stack, they would hold their objects. */

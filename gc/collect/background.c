@@ -22,7 +22,7 @@ static struct marker {
 
 /* Of the collection under way; the heap lock guards them. */
 static size_t opening_bytes, live_bytes;
-static struct old_result floating;
+static struct old_result result;
 
 void background_hold(void)
 {
@@ -126,7 +126,7 @@ void background_open(void)
 	WRITE_ONCE(marker.concurrent_ns, 0);
 	WRITE_ONCE(background.ready, false);
 	WRITE_ONCE(background.phase, BACKGROUND_MARKING);
-	tn_heap_.watched = CARD_CLEAN | 2;
+	heap.logging = true;
 	background_release();
 }
 
@@ -135,11 +135,11 @@ static void close_marking(void)
 	struct collection *collection = &background.collection;
 	size_t marked_bytes, arrived_bytes = collection->survived[0] + collection->survived[1];
 
-	floating.floating_bytes = heap.gen[2].object_bytes - opening_bytes;
-	floating.floating_loh_bytes = loh.used_bytes - collection->event.loh_before_bytes;
-	tn_heap_.watched = CARD_CLEAN;
+	result.floating_bytes = heap.gen[2].object_bytes - opening_bytes;
+	result.floating_loh_bytes = loh.used_bytes - collection->event.loh_before_bytes;
+	heap.logging = false;
 	marked_bytes = live_bytes = mark_end(collection);
-	heap.gen[2].object_bytes = marked_bytes + floating.floating_bytes;
+	heap.gen[2].object_bytes = marked_bytes + result.floating_bytes;
 	/* The young survivors were marked with the rest; if they had not been traced, some were
 	 * not. */
 	collection->survived[2] =
@@ -165,16 +165,21 @@ void background_mark(uint64_t deadline_ns)
 
 void background_sweep(size_t regions)
 {
+	struct collection *collection = &background.collection;
 	struct heap_sizes sizes;
 
 	if (background.phase != BACKGROUND_SWEEPING || sweep_some(regions))
 		return;
 	sizes = heap_sizes();
-	floating.floating_bytes = excess(heap.gen[2].object_bytes, live_bytes);
-	pacer_after_old(&pacer, &sizes, &floating);
-	background.collection.event.concurrent_ns = READ_ONCE(marker.concurrent_ns);
+	result.floating_bytes = excess(heap.gen[2].object_bytes, live_bytes);
+	result.untraced = (unsigned int)collection->event.untraced;
+	result.untraced_bytes = (result.untraced & 1 ? collection->before[0] : 0) +
+				(result.untraced & 2 ? collection->before[1] : 0);
+	result.proven_bytes = heap.proven_bytes;
+	pacer_after_old(&pacer, &sizes, &result);
+	collection->event.concurrent_ns = READ_ONCE(marker.concurrent_ns);
 	WRITE_ONCE(background.phase, BACKGROUND_IDLE);
-	collection_end(&background.collection);
+	collection_end(collection);
 	event_signal(&background.changed);
 }
 

@@ -21,6 +21,8 @@ struct run {
 static void promote_untraced(struct collection *collection, unsigned int generation)
 {
 	collection->event.untraced |= 1U << generation;
+	if (collection->event.background)
+		sweep_measure(generation);
 	pacer_after_untraced(&pacer, generation, heap.gen[generation].object_bytes);
 	collection->event.dirty_cards += young_promote_whole(generation);
 	young_report_whole(collection, generation);
@@ -127,7 +129,10 @@ static void collect_blocking(struct collection *collection, const struct request
 		compact_loh(collection);
 	WRITE_ONCE(compact_loh_requested, false);
 	sizes = heap_sizes();
-	pacer_after_old(&pacer, &sizes, &(struct old_result){ 0 });
+	pacer_after_old(&pacer, &sizes,
+			&(struct old_result){ .untraced = 1,
+					      .untraced_bytes = collection->before[0],
+					      .proven_bytes = collection->survived[0] });
 }
 
 static void run_stopped(void *arg)

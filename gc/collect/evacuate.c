@@ -228,7 +228,7 @@ static void scan_cards(struct tracer *tracer, size_t index)
 			__builtin_prefetch((char *)line_start(index, lines[i + CARDS_AHEAD]));
 			__builtin_prefetch((char *)line_start(index, lines[i + CARDS_AHEAD]) + 64);
 		}
-		WRITE_ONCE(cards[lines[i]], card | CARD_CLEAN);
+		WRITE_ONCE(cards[lines[i]], (card & ~CARD_LOGGED) | CARD_CLEAN);
 		find_index_line(index, lines[i]);
 		last = scan_line(&(struct scan){ tracer, card & 2 ? ITEM_IN_GEN2 : 0 },
 				 line_start(index, lines[i]), last);

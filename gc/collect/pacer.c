@@ -8,7 +8,7 @@
 /* The cost of a collection, in nanoseconds of one core. */
 #define BASE_NS 4000
 #define THREAD_NS 15000
-#define ITEM_NS 8
+#define ITEM_NS 12
 #define COPIED_BYTES_PER_NS 8
 #define ROOT_BYTES_PER_NS 16
 
@@ -19,8 +19,15 @@
 /* Large objects cost only their zeroing, which is five times as fast. */
 #define LOH_BUDGET_BYTES_PER_NS 1000
 
-/* From this percentage of survivors, tracing frees too little to be worth its time. */
+/*
+ * Percentages of survivors from which tracing frees too little to be worth its time:
+ * even in a small generation; at its largest; and when the marking that takes its
+ * place runs on another core, and tracing would overrun the pause goal.
+ */
+#define TOTAL_SURVIVAL 90
 #define HIGH_SURVIVAL 70
+#define COSTLY_SURVIVAL 40
+#define JUDGED_BYTES (3 * MB)
 
 void pacer_init(struct pacer *pacer)
 {
@@ -45,43 +52,63 @@ static size_t headroom_bytes(const struct heap_sizes *sizes)
 	return excess(sizes->limit_bytes / 8 * 7, old_bytes(sizes));
 }
 
-static size_t max_young_bytes(const struct pacer *pacer, const struct heap_sizes *sizes,
-			      unsigned int generation)
+static size_t ceiling_bytes(const struct pacer *pacer, const struct heap_sizes *sizes,
+			    unsigned int generation)
 {
-	size_t bytes = generation ? clamp_size(old_bytes(sizes) / 4, 8 * MB, 32 * MB)
-				  : clamp_size(16 * MB + old_bytes(sizes) / 2, 16 * MB, 32 * MB);
+	size_t bytes = generation ? clamp_size(pacer->live_bytes / 4, 8 * MB, 32 * MB)
+				  : clamp_size(16 * MB + pacer->live_bytes / 3, 16 * MB, 32 * MB);
 
 	/* Many threads or huge roots make every collection dear, and only fewer of them help. */
 	if (!generation)
 		bytes = max_size(bytes,
 				 min_size(pacer->fixed_ns * BUDGET_BYTES_PER_NS / 8, 128 * MB));
-	return min_size(bytes, headroom_bytes(sizes) / 4);
+	return max_size(min_size(bytes, headroom_bytes(sizes) / 4), MIN_GEN0_BYTES);
 }
 
-static void adapt(struct young_pace *pace, size_t before_bytes, size_t survived_bytes,
-		  size_t wanted_bytes, size_t min_bytes, size_t max_bytes, size_t old_size_bytes)
+/* Long enough to last until a gen2 collection has measured survival at no cost. */
+static void stop_tracing(struct pacer *pacer, const struct heap_sizes *sizes,
+			 unsigned int generation)
 {
-	size_t budget = pace->budget_bytes;
-	bool at_ceiling = before_bytes >= max_bytes / 4 * 3;
+	struct young_pace *pace = &pacer->young[generation];
 
-	/* A collection that was asked for early says little about a full budget. */
-	if (before_bytes < budget / 4)
-		return;
-	pace->survival = (unsigned int)(survived_bytes * 100 / before_bytes);
-	wanted_bytes = clamp_size(wanted_bytes, budget - budget / 8, budget * 4);
-	pace->budget_bytes = max_size(min_size(wanted_bytes, max_bytes), min_bytes);
+	pace->budget_bytes = ceiling_bytes(pacer, sizes, generation);
+	pace->untraced_bytes =
+		2 * (pacer->gen2_growth_bytes + old_bytes(sizes)) + 4 * pace->budget_bytes;
+}
 
-	/*
-	 * More time to die is tried first. After that, each confirmation doubles the run
-	 * of untraced collections, so a change of phase wastes no more than was saved.
-	 */
-	if (pace->survival >= HIGH_SURVIVAL && at_ceiling) {
-		pace->streak_bytes += before_bytes;
-		pace->untraced_bytes =
-			min_size(pace->streak_bytes, 2 * old_size_bytes + before_bytes);
-	} else {
-		pace->streak_bytes = pace->untraced_bytes = 0;
-	}
+static unsigned int percent(size_t part, size_t whole)
+{
+	return (unsigned int)(part * 100 / whole);
+}
+
+static void adapt(struct pacer *pacer, const struct heap_sizes *sizes, unsigned int generation,
+		  size_t before_bytes, size_t survived_bytes, size_t cost_ns)
+{
+	struct young_pace *pace = &pacer->young[generation];
+	size_t budget = pace->budget_bytes, ceiling = ceiling_bytes(pacer, sizes, generation);
+	size_t floor = generation ? MIN_GEN1_BYTES : MIN_GEN0_BYTES * max_size(sizes->threads, 1);
+	size_t pause_ns = cost_ns / min_size(sizes->workers, 4) + 1;
+	size_t within_pause = (size_t)((double)before_bytes * PAUSE_GOAL_NS / (double)pause_ns);
+	unsigned int survival = percent(survived_bytes, before_bytes), earlier = pace->survival;
+	unsigned int sustained = survival < earlier ? survival : earlier;
+	bool largest = before_bytes >= min_size(ceiling, within_pause) / 4 * 3;
+
+	pace->survival = survival;
+	pace->untraced_bytes = 0;
+	if (!generation)
+		cost_ns += pacer->fixed_ns;
+	budget = clamp_size(cost_ns * BUDGET_BYTES_PER_NS, budget - budget / 8, budget * 4);
+	pace->budget_bytes = min_size(
+		max_size(min_size(budget, max_size(within_pause, 4 * MB)), floor), ceiling);
+
+	if ((before_bytes >= JUDGED_BYTES && sustained >= TOTAL_SURVIVAL) ||
+	    (largest && survival >= HIGH_SURVIVAL) ||
+	    (largest && within_pause < ceiling && sizes->spare_core &&
+	     sustained >= COSTLY_SURVIVAL))
+		stop_tracing(pacer, sizes, generation);
+	/* The program has begun something else, so what was learnt of gen1 is stale. */
+	if (!generation && survival < earlier / 4)
+		pacer->young[1].untraced_bytes = 0;
 }
 
 void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
@@ -94,23 +121,13 @@ void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
 	pacer->fixed_ns = BASE_NS + excess(sizes->threads, 1) * THREAD_NS +
 			  result->root_bytes / ROOT_BYTES_PER_NS;
 	for (unsigned int gen = 0; gen <= result->generation; gen++) {
-		size_t before = result->before_bytes[gen],
-		       min_bytes = gen ? MIN_GEN1_BYTES : MIN_GEN0_BYTES;
 		/* Each generation pays for its share of the survivors. */
-		size_t cost_ns =
-			(size_t)((double)trace_ns * (double)(result->survived_bytes[gen] + 1) /
-				 (double)(survived + 1));
-		size_t pause_ns = cost_ns / min_size(sizes->workers, 4) + 1;
-		size_t max_bytes = max_young_bytes(pacer, sizes, gen);
-		size_t within_pause = (size_t)((double)before * PAUSE_GOAL_NS / (double)pause_ns);
+		double share = (double)(result->survived_bytes[gen] + 1) / (double)(survived + 1);
 
-		max_bytes = min_size(max_bytes, max_size(within_pause, 4 * MB));
-		if (!gen)
-			min_bytes = max_size(min_bytes,
-					     min_size(min_bytes * sizes->threads, max_bytes));
-		adapt(&pacer->young[gen], before, result->survived_bytes[gen],
-		      (cost_ns + (gen ? 0 : pacer->fixed_ns)) * BUDGET_BYTES_PER_NS, min_bytes,
-		      max_bytes, old_bytes(sizes));
+		/* A collection that was asked for early says little about a full budget. */
+		if (result->before_bytes[gen] > pacer->young[gen].budget_bytes / 4)
+			adapt(pacer, sizes, gen, result->before_bytes[gen],
+			      result->survived_bytes[gen], (size_t)((double)trace_ns * share));
 	}
 }
 
@@ -119,16 +136,45 @@ void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t b
 	struct young_pace *pace = &pacer->young[generation];
 
 	pace->untraced_bytes = excess(pace->untraced_bytes, bytes);
-	pace->streak_bytes += bytes;
 }
 
+/* Gen1 is traced together with gen0 or not at all. */
 bool pacer_traces(const struct pacer *pacer, unsigned int generation)
 {
-	/* Gen1 is traced together with gen0 or not at all, and two full generations take too long.
-	 */
-	if (generation && pacer->young[0].survival >= HIGH_SURVIVAL && pacer->young[0].streak_bytes)
-		return false;
-	return !pacer->young[generation].untraced_bytes;
+	return !pacer->young[0].untraced_bytes && !pacer->young[generation].untraced_bytes;
+}
+
+/* Untraced, gen0 and gen1 share the budget, and marking measures the two as one nursery. */
+size_t pacer_gen0_bytes(const struct pacer *pacer)
+{
+	return pacer->young[0].budget_bytes / (pacer_traces(pacer, 0) ? 1 : 2);
+}
+
+bool pacer_gen1_is_due(const struct pacer *pacer, const struct heap_sizes *sizes)
+{
+	return sizes->gen1_bytes >= (pacer_traces(pacer, 0) ? pacer->young[1].budget_bytes : 1);
+}
+
+size_t pacer_arriving_bytes(const struct pacer *pacer, const struct heap_sizes *sizes)
+{
+	return (pacer_traces(pacer, 1) ? 0 : sizes->gen1_bytes) +
+	       (pacer_traces(pacer, 0) ? 0 : pacer_gen0_bytes(pacer));
+}
+
+static void judge_untraced(struct pacer *pacer, const struct heap_sizes *sizes,
+			   const struct old_result *result)
+{
+	unsigned int generation = result->untraced & 1 ? 0 : 1;
+	struct young_pace *pace = &pacer->young[generation];
+
+	if (!result->untraced || result->untraced_bytes <= pace->budget_bytes / 4)
+		return;
+	pace->survival = percent(result->proven_bytes, result->untraced_bytes);
+	if (pace->untraced_bytes &&
+	    pace->survival >= (sizes->spare_core ? COSTLY_SURVIVAL : HIGH_SURVIVAL))
+		stop_tracing(pacer, sizes, generation);
+	else
+		pace->untraced_bytes = 0;
 }
 
 static size_t mark_cost_ns(const struct pacer *pacer, const struct heap_sizes *sizes)
@@ -158,12 +204,14 @@ void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
 	size_t loh_budget = clamp_size(mark_cost_ns(pacer, sizes) * LOH_BUDGET_BYTES_PER_NS,
 				       MIN_LOH_BYTES, max_size(live + loh_size, 4 * MIN_LOH_BYTES));
 
+	pacer->live_bytes = live;
 	pacer->gen2_growth_bytes = growth;
 	pacer->gen2_goal_bytes = size + growth;
 	/* Start early by what arrived during the last marking. */
 	pacer->gen2_trigger_bytes = size + growth - min_size(result->floating_bytes, growth / 4);
 	pacer->loh_budget_bytes = min_size(loh_budget, room);
 	pacer->loh_trigger_bytes = loh_size + pacer->loh_budget_bytes;
+	judge_untraced(pacer, sizes, result);
 }
 
 uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *sizes)

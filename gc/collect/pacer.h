@@ -13,12 +13,12 @@ struct heap_sizes {
 	size_t loh_bytes, loh_slot_bytes, loh_objects;
 	size_t limit_bytes;
 	unsigned int threads, workers;
+	bool spare_core; /* gen2 can be marked beside the program */
 };
 
 struct young_pace {
 	size_t budget_bytes;
-	size_t untraced_bytes; /* to promote whole before survival is measured again */
-	size_t streak_bytes;   /* promoted since survival was last found low */
+	size_t untraced_bytes; /* may be promoted whole before survival is measured again */
 	unsigned int survival; /* percent, when last measured */
 };
 
@@ -28,7 +28,8 @@ struct pacer {
 	size_t gen2_growth_bytes;  /* how far gen2 is meant to grow between two */
 	size_t gen2_goal_bytes;	   /* size by which marking should have ended */
 	size_t loh_trigger_bytes, loh_budget_bytes;
-	size_t fixed_ns; /* what any collection costs before the first survivor */
+	size_t live_bytes; /* in gen2, at its last collection */
+	size_t fixed_ns;   /* what any collection costs before the first survivor */
 };
 
 /* One traced young collection. */
@@ -41,6 +42,9 @@ struct young_result {
 struct old_result {
 	size_t floating_bytes; /* promoted to gen2 while marking ran */
 	size_t floating_loh_bytes;
+	/* Marking also measures the survival of what had just been promoted without a trace. */
+	unsigned int untraced; /* a bit for each generation */
+	size_t untraced_bytes, proven_bytes;
 };
 
 struct old_shape {
@@ -56,6 +60,10 @@ void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t b
 void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
 		     const struct old_result *result);
 
+size_t pacer_gen0_bytes(const struct pacer *pacer);
+bool pacer_gen1_is_due(const struct pacer *pacer, const struct heap_sizes *sizes);
+/* How much of the young generations, with gen0 full, is as good as in gen2. */
+size_t pacer_arriving_bytes(const struct pacer *pacer, const struct heap_sizes *sizes);
 /* Whether to trace a young generation, rather than promote it whole. */
 bool pacer_traces(const struct pacer *pacer, unsigned int generation);
 /* Whether a blocking gen2 collection would be over sooner than a pause is allowed to last. */

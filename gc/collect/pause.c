@@ -11,6 +11,7 @@
 #define HELPERS_FROM_BYTES (4 * MB)
 
 struct pacer pacer;
+enum tn_latency latency;
 struct space fixed_space NOT_A_ROOT = { .generation = 2 };
 
 struct pause {
@@ -31,6 +32,7 @@ struct heap_sizes heap_sizes(void)
 		.limit_bytes = heap.limit_bytes,
 		.threads = (unsigned int)thread_count,
 		.workers = settings.workers,
+		.spare_core = settings.workers > 1 && latency != TN_LATENCY_BATCH,
 	};
 
 	return sizes;

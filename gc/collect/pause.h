@@ -9,6 +9,7 @@
 
 /* The heap lock guards these. */
 extern struct pacer pacer;
+extern enum tn_latency latency;
 /* Where objects that never move are allocated. */
 extern struct space fixed_space;
 

@@ -10,8 +10,6 @@
 #define SWEEP_REGIONS 32
 #define MIN_PRESSURE_BYTES (16 * MB)
 
-enum tn_latency latency;
-
 /* Each of these holds as of a count of collections, and starts afresh after the next. */
 static struct {
 	uint64_t collections;
@@ -119,8 +117,7 @@ static bool collect_gen2_if_due(const struct heap_sizes *sizes, size_t arriving_
 
 void trigger_small(void)
 {
-	size_t budget_bytes =
-		settings.gen0_bytes ? settings.gen0_bytes : pacer.young[0].budget_bytes;
+	size_t budget_bytes = settings.gen0_bytes ? settings.gen0_bytes : pacer_gen0_bytes(&pacer);
 	struct request request = { .reason = EV_REASON_ALLOC_SMALL, .may_skip_tracing = true };
 	struct heap_sizes sizes;
 
@@ -129,11 +126,9 @@ void trigger_small(void)
 	    gen0_spent_bytes() + REGION_BYTES / 8 < budget_bytes)
 		return;
 	sizes = heap_sizes();
-	request.generation = sizes.gen1_bytes >= pacer.young[1].budget_bytes ||
+	request.generation = pacer_gen1_is_due(&pacer, &sizes) ||
 			     (background.phase != BACKGROUND_MARKING && compact_pending());
-	if (!compact_pending() &&
-	    collect_gen2_if_due(
-		    &sizes, request.generation && !pacer_traces(&pacer, 1) ? sizes.gen1_bytes : 0))
+	if (!compact_pending() && collect_gen2_if_due(&sizes, pacer_arriving_bytes(&pacer, &sizes)))
 		return;
 	request.budget_bytes = request.generation ? pacer.young[1].budget_bytes : budget_bytes;
 	request.spent_bytes = request.generation ? sizes.gen1_bytes : gen0_spent_bytes();

@@ -5,8 +5,6 @@
 #include "gc/collect/collect.h"
 #include "gc/heap/pool.h"
 
-extern enum tn_latency latency;
-
 /* Before a thread takes a region for gen0: collects if a budget is spent. */
 void trigger_small(void);
 /* Gen0 has taken this many lines more, or fewer. */

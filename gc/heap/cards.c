@@ -68,7 +68,8 @@ size_t cards_dirty_to_remembered(void)
 
 			count += (size_t)__builtin_popcountll(dirty);
 			any_old |= old;
-			words[i] |= dirty * CARD_CLEAN | old * CARD_REMEMBERED;
+			words[i] = (words[i] & ~EACH(CARD_LOGGED)) | dirty * CARD_CLEAN |
+				   old * CARD_REMEMBERED;
 		}
 		bit_clear(heap.sets[SET_DIRTY], index);
 		if (any_old)

@@ -20,7 +20,10 @@ enum card {
 	CARD_REMEMBERED = 8,
 	CARD_FROM_GEN1 = 16, /* condemned, and was gen1 */
 	CARD_LEAVING = 32,   /* gen2, and chosen for evacuation */
+	CARD_LOGGED = 64,    /* dirty, but background marking still needs to see each store */
 };
+
+_Static_assert(TN_CARD_WATCHED_ == (CARD_CLEAN | CARD_LOGGED), "the inline barrier tests these");
 
 INLINE uint8_t *card_of(uintptr_t address)
 {
@@ -55,7 +58,8 @@ INLINE void card_dirty(uintptr_t slot)
 
 	if (state & CARD_CLEAN) {
 		bit_set_atomic(heap.sets[SET_DIRTY], region_index(slot));
-		WRITE_ONCE(*card, state & ~CARD_CLEAN);
+		WRITE_ONCE(*card,
+			   (state & ~CARD_CLEAN) | (heap.logging && (state & 2) ? CARD_LOGGED : 0));
 	}
 }
 

@@ -12,7 +12,7 @@
 #define MIN_RESERVE_BYTES (8 * MB)
 
 struct heap heap NOT_A_ROOT;
-struct tn_heap_ tn_heap_ __attribute__((aligned(64)));
+struct tn_heap_ tn_heap_ __attribute__((aligned(64))) = { .cards = (const uint8_t[]){ 0 } };
 
 /* The heap itself, then each table that has a part for every region. */
 enum table { OBJECTS, CARDS, STARTS, MARKS, KEEPS, REGIONS, TABLES };
@@ -27,23 +27,37 @@ static size_t table_bytes(enum table table, size_t regions)
 	return align_up(regions * bytes_per_region[table], 64 * KB);
 }
 
-static bool reserve(size_t regions)
+/*
+ * The barrier finds a card by masking the slot's address, with no test of its range.
+ * So the heap starts on a multiple of `span`, and the card table can be read for all of that.
+ */
+static bool reserve(size_t regions, size_t span)
 {
-	size_t set_bytes = align_up(regions, 512) / 8, total = GAP_BYTES;
+	size_t set_bytes = align_up(regions, 512) / 8, total = GAP_BYTES + span / LINE_BYTES;
 	char *next;
 
 	for (enum table table = 0; table < TABLES; table++)
-		total += table_bytes(table, regions);
-	next = os_reserve(total + SET_COUNT * set_bytes);
-	if (!next || !os_commit(next + total, SET_COUNT * set_bytes))
+		total += table == CARDS ? 0 : table_bytes(table, regions);
+	next = os_reserve(total + SET_COUNT * set_bytes, span);
+	if (!next)
 		return false;
 	for (enum table table = 0; table < TABLES; table++) {
 		tables[table] = next;
-		next += table_bytes(table, regions) + (table == OBJECTS ? GAP_BYTES : 0);
+		next += table == CARDS ? span / LINE_BYTES : table_bytes(table, regions);
+		next += table == OBJECTS ? GAP_BYTES : 0;
 	}
 	for (size_t set = 0; set < SET_COUNT; set++)
 		heap.sets[set] = (uint64_t *)(next + set * set_bytes);
-	return true;
+	if (os_make_readable(tables[CARDS], span / LINE_BYTES) &&
+	    os_commit(next, SET_COUNT * set_bytes))
+		return true;
+	os_unmap(tables[OBJECTS], total + SET_COUNT * set_bytes);
+	return false;
+}
+
+static size_t power_of_two_above(size_t bytes)
+{
+	return (size_t)2 << (63 - __builtin_clzll(bytes - 1));
 }
 
 /* A small heap leaves the first huge page of each table nearly unused, so that one stays small. */
@@ -69,7 +83,7 @@ int heap_init(size_t limit_bytes)
 		if (bytes < MIN_RESERVE_BYTES)
 			return fail(-ENOMEM,
 				    "cannot reserve address space for the heap; raise ulimit -v");
-		if (reserve(bytes / REGION_BYTES))
+		if (reserve(bytes / REGION_BYTES, power_of_two_above(bytes)))
 			break;
 	}
 	heap.base = (uintptr_t)tables[OBJECTS];
@@ -88,8 +102,8 @@ int heap_init(size_t limit_bytes)
 
 	tn_heap_.base = heap.base;
 	tn_heap_.cards = heap.cards;
-	tn_heap_.watched = CARD_CLEAN;
-	tn_heap_.bytes = heap.bytes;
+	IN_ORDER();
+	tn_heap_.card_mask = power_of_two_above(bytes) / LINE_BYTES - 1;
 	return 0;
 }
 

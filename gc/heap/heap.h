@@ -29,7 +29,7 @@
 #define LINE_SET_WORDS (REGION_LINES / 64)
 #define GENERATIONS 3
 
-/* The first seven fields are sets of the region's lines. */
+/* The first eight fields are sets of the region's lines. */
 struct region {
 	uint64_t snapshot[LINE_SET_WORDS]; /* used when marking began, and not yet swept */
 	uint64_t free[LINE_SET_WORDS];
@@ -39,6 +39,7 @@ struct region {
 	uint64_t
 		chunks[LINE_SET_WORDS]; /* raw lines where a buffer began; starts of large blocks */
 	uint64_t referrers[LINE_SET_WORDS]; /* may point into a region that is to be emptied */
+	uint64_t unproven[LINE_SET_WORDS];  /* promoted untraced just before the snapshot */
 	uintptr_t cover;		    /* the large block that last reached in from below */
 	uint32_t gap_bytes;		    /* dead bytes in used lines, at the last sweep */
 	uint32_t used_tick;		    /* heap.tick when it last held anything */
@@ -89,15 +90,17 @@ struct heap {
 	struct region *regions;
 	uint64_t *sets[SET_COUNT];
 	size_t region_count;
+	bool logging;	    /* background marking is under way; changes only in a pause */
 	size_t small_end;   /* regions [1, small_end) are committed for small objects */
 	size_t large_start; /* and [large_start, region_count) for large ones */
 
 	struct lock lock __attribute__((aligned(64)));
 	struct lock pool_lock;
 	size_t resident_bytes;
-	size_t limit_bytes; /* on resident_bytes */
-	size_t unswept;	    /* regions */
-	uint32_t tick;	    /* advanced by heap_trim() */
+	size_t limit_bytes;  /* on resident_bytes */
+	size_t proven_bytes; /* live in the unproven lines swept so far */
+	size_t unswept;	     /* regions */
+	uint32_t tick;	     /* advanced by heap_trim() */
 	struct generation gen[GENERATIONS];
 };
 

@@ -5,10 +5,9 @@ size_t object_length(uintptr_t object, uint64_t header)
 {
 	const struct layout *layout = layout_of(header);
 
-	if (!layout->element_bytes || (header & H_PADDED))
+	if (!layout->element_bytes)
 		return 0;
-	return (object_exact_bytes(object, header) - HEADER_BYTES - layout->fixed_bytes) /
-	       layout->element_bytes;
+	return (content_bytes(object, header) - layout->fixed_bytes) / layout->element_bytes;
 }
 
 INLINE void visit_runs(uintptr_t base, const struct slot_run *run, size_t count, uintptr_t from,
@@ -29,9 +28,9 @@ void slots_by_runs(uintptr_t object, uint64_t header, uintptr_t from, uintptr_t 
 	uintptr_t element = object + layout->fixed_bytes, end;
 
 	visit_runs(object, layout->runs, layout->fixed_runs, from, to, visit, arg);
-	if (!layout->element_runs || (header & H_PADDED))
+	if (!layout->element_runs)
 		return;
-	end = min_size(object - HEADER_BYTES + object_exact_bytes(object, header), to);
+	end = min_size(object + content_bytes(object, header), to);
 	if (from > element)
 		element += (from - element) / layout->element_bytes * layout->element_bytes;
 	for (; element < end; element += layout->element_bytes)

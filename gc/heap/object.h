@@ -13,7 +13,6 @@
 #include "gc/os/settings.h"
 
 #define HEADER_BYTES 8
-#define MIN_OBJECT_BYTES 16
 #define MAX_ALIGN 64
 
 #define H_SIZE 0x1ffffULL
@@ -23,7 +22,6 @@
 #define H_KEYED (1ULL << 20)	  /* a dependent handle waits for it to be reached */
 #define H_ALIGNED (1ULL << 21)	  /* to more than a word */
 #define H_SUPPRESSED (1ULL << 22) /* its finalizer is to be skipped once */
-#define H_PADDED (1ULL << 23)	  /* it has no content, and was given the smallest size */
 #define H_TYPE_SHIFT 24
 #define H_HASH_SHIFT 40
 #define H_HASH_BITS 23
@@ -48,6 +46,7 @@ enum shape {
 struct layout {
 	uint64_t mask;
 	size_t fixed_bytes, element_bytes;
+	size_t overhead_bytes; /* the header, and a word of padding if there is no fixed part */
 	enum shape shape;
 	uint32_t fixed_runs, element_runs;
 	const struct slot_run *runs; /* those of the fixed part, then those of one element */
@@ -105,6 +104,11 @@ INLINE size_t object_exact_bytes(uintptr_t object, uint64_t header)
 	return likely(header & H_SIZE) ? header & H_SIZE : block_of(object)->object_bytes;
 }
 
+INLINE size_t content_bytes(uintptr_t object, uint64_t header)
+{
+	return object_exact_bytes(object, header) - layout_of(header)->overhead_bytes;
+}
+
 INLINE size_t object_bytes(uintptr_t object)
 {
 	return align_up(object_exact_bytes(object, header_read(object)), WORD_BYTES);
@@ -158,11 +162,8 @@ INLINE void slots_between(uintptr_t object, uint64_t header, uintptr_t from, uin
 			visit(slot, false, arg);
 	}
 	if (layout->shape == SHAPE_ARRAY) {
-		uintptr_t end = object - HEADER_BYTES + object_exact_bytes(object, header);
+		uintptr_t end = min_size(object + content_bytes(object, header), to);
 
-		if (header & H_PADDED)
-			return;
-		end = min_size(end, to);
 		for (uintptr_t at = max_size(object + layout->fixed_bytes, from); at < end;
 		     at += WORD_BYTES)
 			visit((uintptr_t *)at, false, arg);

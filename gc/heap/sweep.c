@@ -11,7 +11,7 @@
 
 struct tally {
 	uint64_t inside; /* all ones while an object continues into the next word */
-	size_t live_words[GENERATIONS];
+	size_t live_words[GENERATIONS], proven_words;
 };
 
 void sweep_take_snapshot(void)
@@ -25,8 +25,16 @@ void sweep_take_snapshot(void)
 	}
 }
 
+void sweep_measure(unsigned int generation)
+{
+	for_each_region(index, SET_GEN0 + generation)
+		for (size_t i = 0; i < LINE_SET_WORDS; i++)
+			heap.regions[index].unproven[i] |= heap.regions[index].young[generation][i];
+}
+
 void sweep_begin(void)
 {
+	heap.proven_bytes = 0;
 	for (size_t index = 1; index < heap.small_end; index++) {
 		struct region *region = &heap.regions[index];
 
@@ -77,6 +85,9 @@ INLINE uint64_t sweep_group(const struct region *region, size_t group, uint64_t 
 		starts[i] = (starts[i] & ~lines_to_words(snapshot >> i * 4)) | (marks[i] & parity);
 		marks[i] = 0;
 		live |= words_to_lines(covered) << i * 4;
+		if (region->unproven[group])
+			tally->proven_words += (size_t)__builtin_popcountll(
+				covered & lines_to_words(region->unproven[group] >> i * 4));
 		for (size_t gen = 0; mixed && gen < 2; gen++) {
 			uint64_t young =
 				covered & lines_to_words(region->young[gen][group] >> i * 4);
@@ -116,7 +127,7 @@ static void free_lines(size_t index, const uint64_t *dead)
 		region->free[i] |= dead[i];
 		region->raw[i] &= ~region->snapshot[i];
 		region->chunks[i] &= ~region->snapshot[i];
-		region->snapshot[i] = 0;
+		region->snapshot[i] = region->unproven[i] = 0;
 	}
 	lines[2] -= lines[0] + lines[1];
 	for (size_t gen = 0; gen < GENERATIONS; gen++)
@@ -155,6 +166,7 @@ void sweep_region(size_t index)
 
 	lock_take(&heap.pool_lock);
 	bit_clear(heap.sets[SET_UNSWEPT], index);
+	heap.proven_bytes += tally.proven_words * WORD_BYTES;
 	heap.unswept--;
 	pool_file(index);
 	lock_drop(&heap.pool_lock);

@@ -6,6 +6,8 @@
 
 /* With the world stopped: every used line becomes part of the snapshot that marking judges. */
 void sweep_take_snapshot(void);
+/* Before that: the sweep will add up, in heap.proven_bytes, what of a young generation is live. */
+void sweep_measure(unsigned int generation);
 /* With the world stopped, marking done: the snapshot's regions leave the pools until swept. */
 void sweep_begin(void);
 /*

@@ -141,6 +141,8 @@ static int compile_layout(struct tn_type *type, struct layout *layout)
 	*layout = (struct layout){
 		.fixed_bytes = type->size,
 		.element_bytes = type->element_size,
+		/* An object needs two words: its first and last are marked apart. */
+		.overhead_bytes = HEADER_BYTES + (type->size ? 0 : WORD_BYTES),
 		.fixed_runs = (uint32_t)fixed,
 		.element_runs = (uint32_t)element,
 		.runs = runs,
@@ -156,7 +158,7 @@ static int compile_layout(struct tn_type *type, struct layout *layout)
 static void open_inline_paths(struct tn_type *type, uint32_t id)
 {
 	const struct layout *layout = &layouts[id];
-	size_t bytes = HEADER_BYTES + type->size;
+	size_t bytes = layout->overhead_bytes + type->size;
 	uint64_t header = (uint64_t)id << H_TYPE_SHIFT;
 
 	if (layout->fixed_runs || layout->element_runs)
@@ -168,16 +170,12 @@ static void open_inline_paths(struct tn_type *type, uint32_t id)
 	__atomic_store_n(&type->inline_.header, header, __ATOMIC_RELEASE);
 	if (settings.stress || type->finalizer || (header & H_ALIGNED) || !(header & H_SIZE))
 		return;
-	if (type->size)
-		__atomic_store_n(&type->inline_.bytes, align_up(bytes, WORD_BYTES),
-				 __ATOMIC_RELEASE);
-	if (!type->element_size)
-		return;
-	/* An object with no content at all has to be padded. */
-	type->inline_.first_length = !type->size;
-	__atomic_store_n(&type->inline_.lengths,
-			 (layout->large_bytes - 1 - bytes) / type->element_size + !!type->size,
+	__atomic_store_n(&type->inline_.biased_bytes, align_up(bytes, WORD_BYTES) - TN_BIAS_,
 			 __ATOMIC_RELEASE);
+	if (type->element_size)
+		__atomic_store_n(&type->inline_.lengths,
+				 (layout->large_bytes - 1 - bytes) / type->element_size + 1,
+				 __ATOMIC_RELEASE);
 }
 
 int types_add(struct tn_type *type)

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define RESERVE_TRIES 64
+
 bool (*os_memory_refused)(void);
 
 static bool refused(void)
@@ -20,17 +22,18 @@ static uintptr_t page_up(uintptr_t address)
 	return align_up(address, (size_t)getpagesize());
 }
 
-static void *map(size_t bytes, int protection)
+static void *map(uintptr_t hint, size_t bytes, int protection)
 {
 	void *start = refused() ? MAP_FAILED
-				: mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+				: mmap((void *)hint, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS,
+				       -1, 0);
 
 	return start == MAP_FAILED ? NULL : start;
 }
 
 void *os_map(size_t bytes)
 {
-	return map(bytes, PROT_READ | PROT_WRITE);
+	return map(0, bytes, PROT_READ | PROT_WRITE);
 }
 
 void *os_remap(void *start, size_t old_bytes, size_t bytes)
@@ -46,11 +49,26 @@ void os_unmap(void *start, size_t bytes)
 	munmap(start, bytes);
 }
 
-void *os_reserve(size_t bytes)
+/* Asks for aligned places near the kernel's choice; reserving extra would count against ulimit -v.
+ */
+void *os_reserve(size_t bytes, size_t align)
 {
-	void *start = map(bytes + HUGE_PAGE_BYTES, PROT_NONE);
+	char *start = map(0, bytes, PROT_NONE);
+	uintptr_t near = (uintptr_t)start & ~(align - 1);
 
-	return start ? (void *)align_up((uintptr_t)start, HUGE_PAGE_BYTES) : NULL;
+	for (intptr_t tries = 0; start && (uintptr_t)start % align; tries++) {
+		os_unmap(start, bytes);
+		if (tries == RESERVE_TRIES)
+			return NULL;
+		start = map(near + (uintptr_t)(tries % 2 ? tries / 2 + 1 : -tries / 2) * align,
+			    bytes, PROT_NONE);
+	}
+	return start;
+}
+
+bool os_make_readable(void *start, size_t bytes)
+{
+	return !refused() && !mprotect(start, bytes, PROT_READ);
 }
 
 bool os_commit(void *start, size_t bytes)

@@ -15,8 +15,10 @@ void *os_map(size_t bytes);
 void *os_remap(void *start, size_t old_bytes, size_t bytes);
 void os_unmap(void *start, size_t bytes);
 
-/* Address space that starts on a huge page and is unusable until committed; or NULL. */
-void *os_reserve(size_t bytes);
+/* Address space that is unusable until committed; or NULL. */
+void *os_reserve(size_t bytes, size_t align);
+/* It then reads as zero, and still costs no memory. */
+bool os_make_readable(void *start, size_t bytes);
 /* Makes every page that the range touches usable. */
 bool os_commit(void *start, size_t bytes);
 void os_prefer_huge_pages(void *start, size_t bytes);

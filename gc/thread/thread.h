@@ -32,7 +32,7 @@ struct thread {
 	unsigned int recount;	/* odd while `counted` and the cursor disagree */
 	struct cursor *filling; /* where the buffer came from */
 	struct alloc_sampler sampler;
-	unsigned int stress_left, cards_left;
+	unsigned int stress_left;
 	struct block_list finalizable; /* registered since the last pause */
 	struct block *deleted;	       /* references it overwrote during background marking */
 
