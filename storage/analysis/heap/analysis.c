@@ -68,11 +68,11 @@ static void walk_dominator_tree(struct heap_analysis *analysis, struct tree_node
 static int sum_retained(struct heap_analysis *analysis)
 {
 	uint32_t count = analysis->graph.node_count;
-	uint32_t *innermost = calloc(analysis->graph.type_count + 1, sizeof(*innermost));
-	struct tree_node *tree = calloc(count, sizeof(*tree));
+	uint32_t *innermost = heap_array_new(analysis->graph.type_count + 1, sizeof(*innermost));
+	struct tree_node *tree = heap_array_new(count, sizeof(*tree));
 	int err = -ENOMEM;
 
-	analysis->retained_bytes = calloc(count, sizeof(*analysis->retained_bytes));
+	analysis->retained_bytes = heap_array_new(count, sizeof(*analysis->retained_bytes));
 	if (innermost && tree && analysis->retained_bytes) {
 		for (uint32_t node = count - 1; node; node--) {
 			tree[node].sibling = tree[analysis->dominator[node]].child;
@@ -116,8 +116,9 @@ static void share_from(struct sharing *sharing, uint32_t node)
 static int find_sharing(struct heap_analysis *analysis)
 {
 	const struct heap_graph *graph = &analysis->graph;
-	struct sharing sharing = { analysis, calloc(graph->node_count, sizeof(*sharing.shared)),
-				   calloc(graph->node_count, sizeof(*sharing.stack)) };
+	struct sharing sharing = { analysis,
+				   heap_array_new(graph->node_count, sizeof(*sharing.shared)),
+				   heap_array_new(graph->node_count, sizeof(*sharing.stack)) };
 	int err = sharing.shared && sharing.stack ? 0 : -ENOMEM;
 
 	for (int stacks = 0; !err && stacks <= 1; stacks++)

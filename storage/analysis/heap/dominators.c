@@ -9,6 +9,9 @@
 
 #include <stdlib.h>
 
+/* How many predecessors ahead their vertices are fetched. */
+#define PREFETCH_DISTANCE 16
+
 struct vertex {
 	uint32_t ancestor; /* its parent in the search, until compression skips ahead */
 	uint32_t label;	   /* the vertex of least semidominator on the skipped path */
@@ -74,7 +77,8 @@ static int list_predecessors(struct search *search, const struct heap_graph *gra
 			break;
 		for (uint32_t w = 1; w <= search->count; w++)
 			first[w] += first[w - 1];
-		search->predecessors = calloc((size_t)first[search->count] + 1, sizeof(*first));
+		search->predecessors =
+			heap_array_new((size_t)first[search->count] + 1, sizeof(*first));
 		if (!search->predecessors)
 			return -1;
 	}
@@ -138,6 +142,9 @@ static void find_dominators(struct search *search)
 		     i < search->first_predecessor[w + 1]; i++) {
 			uint32_t least = evaluate(vertices, search->predecessors[i], w);
 
+			if (i >= PREFETCH_DISTANCE)
+				__builtin_prefetch(
+					&vertices[search->predecessors[i - PREFETCH_DISTANCE]]);
 			if (vertices[least].semi < semi)
 				semi = vertices[least].semi;
 		}
@@ -167,10 +174,11 @@ uint32_t *heap_dominators(const struct heap_graph *graph)
 {
 	struct search search = {
 		.count = graph->node_count,
-		.number = calloc(graph->node_count, sizeof(uint32_t)),
-		.vertices = calloc(graph->node_count, sizeof(struct vertex)),
-		.first_predecessor = calloc((size_t)graph->node_count + 1, sizeof(uint32_t)),
-		.dominator = calloc(graph->node_count, sizeof(uint32_t)),
+		.number = heap_array_new(graph->node_count, sizeof(uint32_t)),
+		.vertices = heap_array_new(graph->node_count, sizeof(struct vertex)),
+		.first_predecessor =
+			heap_array_new((size_t)graph->node_count + 1, sizeof(uint32_t)),
+		.dominator = heap_array_new(graph->node_count, sizeof(uint32_t)),
 	};
 	uint32_t *answer = NULL;
 

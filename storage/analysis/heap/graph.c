@@ -3,13 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-void *heap_array_grow(void *items, size_t count, size_t item_bytes)
-{
-	if (count & (count - 1))
-		return items;
-	return reallocarray(items, count ? 2 * count : 1, item_bytes);
-}
-
 void heap_graph_destroy(struct heap_graph *graph)
 {
 	for (uint32_t i = 0; i < graph->module_count; i++) {
@@ -88,7 +81,7 @@ uint32_t heap_field_at(const struct heap_graph *graph, uint32_t node, uint32_t s
 
 int heap_graph_keep_marked(struct heap_graph *graph, uint32_t *marks)
 {
-	uint32_t *renumbered = calloc(graph->node_count, sizeof(*renumbered));
+	uint32_t *renumbered = heap_array_new(graph->node_count, sizeof(*renumbered));
 	uint32_t kept = 1, edges = graph->first_edge[1];
 
 	if (!renumbered)

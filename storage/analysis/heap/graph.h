@@ -12,6 +12,7 @@
 
 #include "gc/trace/snapshot_format.h"
 #include "gc/trace/snapshot_port.h"
+#include "storage/analysis/heap/array.h"
 
 /* Of nodes, and of edges. */
 #define HEAP_MAX_COUNT (UINT32_MAX - 1)
@@ -108,8 +109,5 @@ uint32_t heap_field_at(const struct heap_graph *graph, uint32_t node, uint32_t s
  * No object that stays may refer to one that goes.
  */
 int heap_graph_keep_marked(struct heap_graph *graph, uint32_t *marks);
-
-/* Doubles an array of `count` items whenever that is a power of two. NULL leaves it as it was. */
-void *heap_array_grow(void *items, size_t count, size_t item_bytes);
 
 #endif

@@ -111,13 +111,13 @@ static int allocate(struct parser *parser)
 	if (nodes > HEAP_MAX_COUNT || edges > HEAP_MAX_COUNT)
 		return -E2BIG;
 	graph->node_count = (uint32_t)nodes;
-	graph->address_words = calloc(nodes, sizeof(*graph->address_words));
-	graph->size_words = calloc(nodes, sizeof(*graph->size_words));
-	graph->type = calloc(nodes, sizeof(*graph->type));
-	graph->space = calloc(nodes, sizeof(*graph->space));
-	graph->first_edge = calloc(nodes + 1, sizeof(*graph->first_edge));
-	graph->target = calloc(edges + 1, sizeof(*graph->target));
-	graph->slot = calloc(edges + 1, sizeof(*graph->slot));
+	graph->address_words = heap_array_new(nodes, sizeof(*graph->address_words));
+	graph->size_words = heap_array_new(nodes, sizeof(*graph->size_words));
+	graph->type = heap_array_new(nodes, sizeof(*graph->type));
+	graph->space = heap_array_new(nodes, sizeof(*graph->space));
+	graph->first_edge = heap_array_new(nodes + 1, sizeof(*graph->first_edge));
+	graph->target = heap_array_new(edges + 1, sizeof(*graph->target));
+	graph->slot = heap_array_new(edges + 1, sizeof(*graph->slot));
 	if (!graph->address_words || !graph->size_words || !graph->type || !graph->space ||
 	    !graph->first_edge || !graph->target || !graph->slot)
 		return -ENOMEM;

@@ -168,12 +168,12 @@ static int search_from(struct finder *finder, enum snapshot_root kind, uint32_t 
 int heap_paths_find(struct heap_paths *paths, const struct heap_graph *graph)
 {
 	struct finder finder = { .graph = graph, .paths = paths };
-	uint32_t *queue = calloc(graph->node_count, sizeof(*queue));
+	uint32_t *queue = heap_array_new(graph->node_count, sizeof(*queue));
 	int err;
 
 	*paths = (struct heap_paths){
-		.items = calloc(1, sizeof(*paths->items)),
-		.of_node = calloc(graph->node_count, sizeof(*paths->of_node)),
+		.items = heap_array_new(1, sizeof(*paths->items)),
+		.of_node = heap_array_new(graph->node_count, sizeof(*paths->of_node)),
 	};
 	err = queue && paths->items && paths->of_node ? 0 : -ENOMEM;
 	for (uint32_t root = 1; !err && root <= graph->root_count; root++) {

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "storage/analysis/heap/array.h"
+
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 #define FNV_PRIME 0x100000001b3ULL
 
@@ -27,7 +29,7 @@ int word_map_reserve(struct word_map *map, size_t count)
 		return 0;
 	if (bigger.capacity < 2 * map->capacity)
 		bigger.capacity = 2 * map->capacity;
-	bigger.entries = calloc(bigger.capacity, sizeof(*bigger.entries));
+	bigger.entries = heap_array_new(bigger.capacity, sizeof(*bigger.entries));
 	if (!bigger.entries)
 		return -ENOMEM;
 	for (size_t i = 0; i < map->capacity; i++)
