@@ -22,7 +22,6 @@ struct pidfd_exit_info {
 #define PIDFD_GET_EXIT_INFO _IOWR(0xff, 11, struct pidfd_exit_info)
 #define PIDFD_EXIT_BIT 8
 
-#define STAT_PARENT_FIELD 4
 #define STAT_VIRTUAL_SIZE_FIELD 23
 #define STAT_EXIT_CODE_FIELD 52
 
@@ -163,38 +162,22 @@ pid_t process_find_thread(pid_t pid, bool (*matches)(pid_t tid, void *arg), void
 }
 
 struct visitor {
-	pid_t root; /* 0 for all processes */
 	void (*visit)(pid_t pid, void *arg);
 	void *arg;
 };
-
-static bool descends_from(pid_t pid, pid_t root)
-{
-	while (pid > 1) {
-		pid = (pid_t)process_stat_field(pid, STAT_PARENT_FIELD);
-		if (pid == root)
-			return true;
-	}
-	return false;
-}
 
 static bool visit_process(pid_t pid, void *arg)
 {
 	const struct visitor *visitor = arg;
 
-	if (pid != getpid() && (!visitor->root || descends_from(pid, visitor->root)))
+	if (pid != getpid())
 		visitor->visit(pid, visitor->arg);
 	return false;
 }
 
-void process_for_each_descendant(pid_t root, void (*visit)(pid_t pid, void *arg), void *arg)
-{
-	find_id("/proc", visit_process, &(struct visitor){ root, visit, arg });
-}
-
 void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg)
 {
-	process_for_each_descendant(0, visit, arg);
+	find_id("/proc", visit_process, &(struct visitor){ visit, arg });
 }
 
 static int64_t clock_offset_ns(pid_t pid)

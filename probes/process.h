@@ -30,8 +30,6 @@ long long process_stat_field(pid_t pid, int number);
 bool process_is_running(pid_t pid);
 /* Calls visit() for each process but the caller. */
 void process_for_each(void (*visit)(pid_t pid, void *arg), void *arg);
-/* Likewise for the children of `root`, their children and so on. */
-void process_for_each_descendant(pid_t root, void (*visit)(pid_t pid, void *arg), void *arg);
 /* The first of its threads for which matches() is true, or 0. */
 pid_t process_find_thread(pid_t pid, bool (*matches)(pid_t tid, void *arg), void *arg);
 /* Reads /proc/PID/NAME as a string, empty on failure, and gives its length. */

@@ -11,7 +11,7 @@
 #include "probes/dotnet/dotnet.h"
 #include "probes/dotnet/hold.h"
 #include "probes/dotnet/ipc.h"
-#include "probes/foreign/family.h"
+#include "probes/family.h"
 #include "probes/foreign/probed.h"
 #include "probes/foreign/program.h"
 

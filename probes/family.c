@@ -1,4 +1,4 @@
-#include "probes/foreign/family.h"
+#include "probes/family.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * A process and its descendants, looked at often while they start and seldom afterwards,
  * so that following a command costs it next to nothing.
  */
-#ifndef PROBES_FOREIGN_FAMILY_H
-#define PROBES_FOREIGN_FAMILY_H
+#ifndef PROBES_FAMILY_H
+#define PROBES_FAMILY_H
 
 #include "probes/source.h"
 
