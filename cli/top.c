@@ -46,6 +46,7 @@ static int print_frame(struct top *top, struct problem *problem)
 		&top->dashboard,
 		plain_size("COLUMNS", window.ws_col ?: PLAIN_WIDTH, LEAST_PLAIN_WIDTH),
 		plain_size("LINES", PLAIN_HEIGHT, LEAST_PLAIN_HEIGHT), top->ascii, stdout);
+	fflush(stdout); /* before any notices on stderr */
 	return err ? problem_set(problem, err, "%s", top->dashboard.model.problem.text) : 0;
 }
 

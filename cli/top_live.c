@@ -167,6 +167,9 @@ static void see_command_out(struct live *live)
 	struct session_status *status = &top->waiting.status;
 
 	session_wait(top->recording.session, 0, status);
+	/* A hang-up may have reached only us, as the session's leader, so it counts as quitting. */
+	if (signal_caught == SIGHUP)
+		signal_caught = 0;
 	if (!signal_caught && !status->done) {
 		ask_command_to_end(live);
 		top->waiting.interrupted_ns = monotonic_ns();

@@ -42,6 +42,7 @@ void dashboard_reply(struct dashboard *dashboard, const char *format, ...)
 {
 	va_list arguments;
 
+	dashboard->reply_ns = dashboard->model.now_ns;
 	va_start(arguments, format);
 	vsnprintf(dashboard->reply, sizeof(dashboard->reply), format, arguments);
 	va_end(arguments);

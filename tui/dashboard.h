@@ -79,7 +79,8 @@ struct dashboard {
 	struct prompt prompt;
 	bool help_open;
 	struct list help;
-	char reply[256]; /* to the last key, and shown until the next */
+	char reply[256]; /* to the last key, and shown briefly or until the next */
+	int64_t reply_ns;
 	bool quit;
 };
 

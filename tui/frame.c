@@ -11,6 +11,7 @@
 
 #define LEAST_WIDTH 40
 #define LEAST_HEIGHT 10
+#define REPLY_SHOWN_NS (4 * NS_PER_S)
 #define MESSAGE_SHOWN_NS (8 * NS_PER_S)
 #define TIMELINE_LEAST_WIDTH 36
 
@@ -159,18 +160,19 @@ static void put_collection_under_way(struct area *line, const struct result *bus
 }
 
 /* Says the one most urgent thing. */
-static void put_status(struct area *line, struct dashboard *dashboard)
+static void put_status(struct area *line, struct dashboard *dashboard, bool with_messages)
 {
 	struct model *model = &dashboard->model;
 	const struct result *busy = model_query(model, "collection_under_way");
 	double age = age_ns(model);
 	struct message message;
-	bool news = messages_get(dashboard->messages, 0, model->now_ns, &message) &&
+	bool news = with_messages &&
+		    messages_get(dashboard->messages, 0, model->now_ns, &message) &&
 		    model->now_ns - message.seen_ns < MESSAGE_SHOWN_NS;
 
 	if (model->err)
 		put(line, ROLE_BAD, "%s  ", model->problem.text);
-	else if (*dashboard->reply)
+	else if (*dashboard->reply && model->now_ns - dashboard->reply_ns < REPLY_SHOWN_NS)
 		put(line, ROLE_WARNING, "%s  ", dashboard->reply);
 	else if (busy->count && !(news && result_integer(busy, 0, "background")))
 		put_collection_under_way(line, busy);
@@ -180,9 +182,9 @@ static void put_status(struct area *line, struct dashboard *dashboard)
 		put(line, ROLE_WARNING, "These figures are %s old  ", fmt_ns(age));
 }
 
-static void draw_status(struct area line, struct dashboard *dashboard)
+static void draw_status(struct area line, struct dashboard *dashboard, bool with_messages)
 {
-	put_status(&line, dashboard);
+	put_status(&line, dashboard, with_messages);
 	if (dashboard->model.run && line.width >= TIMELINE_LEAST_WIDTH)
 		draw_timeline(line, &dashboard->model);
 }
@@ -258,7 +260,7 @@ void dashboard_draw(struct dashboard *dashboard, struct canvas *canvas)
 	draw_key_bar(take_bottom(&area, 1), dashboard);
 	status = take_bottom(&area, 1);
 	draw_body(area, dashboard);
-	draw_status(status, dashboard); /* last, to show a query that the view failed on */
+	draw_status(status, dashboard, true); /* last, to show a query that the view failed on */
 }
 
 int dashboard_print(struct dashboard *dashboard, int width, int height, bool ascii, FILE *out)
@@ -275,7 +277,7 @@ int dashboard_print(struct dashboard *dashboard, int width, int height, bool asc
 	draw_title(take_top(&area, 1), model);
 	status = take_top(&area, 1);
 	draw_body(area, dashboard);
-	draw_status(status, dashboard);
+	draw_status(status, dashboard, false);
 	if (!model->err)
 		canvas_print(&canvas, out);
 	canvas_destroy(&canvas);

@@ -41,6 +41,11 @@ void tty_resize(int width, int height)
 	run_ok(TMUX " resize-window -x %d -y %d", width, height);
 }
 
+void tty_hang_up(void)
+{
+	run_ok(TMUX " kill-pane");
+}
+
 const char *tty_text(void)
 {
 	return run_ok(TMUX " capture-pane -p");

@@ -9,6 +9,8 @@ void tty_start(int width, int height, const char *command);
 /* Keys as tmux names them, as shell words: "q", "Down Enter". */
 void tty_keys(const char *keys);
 void tty_resize(int width, int height);
+/* Closes the terminal under the command. */
+void tty_hang_up(void);
 /* What is on the screen; tty_styled() adds the escape sequences of colours and attributes. */
 const char *tty_text(void);
 const char *tty_styled(void);

@@ -69,12 +69,24 @@ static void each_switch_moves_its_own_figure(void **state)
 	}
 }
 
+static void make_demo_with_no_terminal_prints_a_frame_and_leaves_its_history(void **state)
+{
+	const char *out = run_ok("MAKEFLAGS= make -s -C " SOURCE_DIR " demo BUILD=" BUILD_DIR
+				 " -o " TENURE " -o " DOCCACHE " DEMO_HISTORY=$PWD/demo.db");
+
+	(void)state;
+	assert_contains(out, "LOH fragmentation");
+	assert_contains(out, "Finalizer queue");
+	assert_string_equal(query_text("demo.db", "SELECT ended FROM runs"), "exit 0");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		e2e_test(fixed_work_gives_the_same_answer_and_allocates_the_same_bytes),
 		e2e_test(json_is_served_by_its_values_and_not_its_layout),
 		e2e_test(each_switch_moves_its_own_figure),
+		e2e_test(make_demo_with_no_terminal_prints_a_frame_and_leaves_its_history),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

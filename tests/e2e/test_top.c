@@ -29,7 +29,7 @@ static void the_demo_moves_the_headline_figures_and_leaves_its_history(void **st
 	(void)state;
 	tty_start(100, 30,
 		  TENURE " top -o h.db -- " DOCCACHE
-			 " --leak --fragment --backlog --cards " CORPUS);
+			 " --seconds 120 --leak --fragment --backlog --cards " CORPUS);
 	tty_await("LIVE");
 	await_figure("LOH fragmentation ");
 	await_figure("Finalizer queue ");
@@ -101,6 +101,18 @@ static void a_launched_programs_output_stays_off_the_screen_and_none_is_lost(voi
 	await(strstr(file_text("bytes"), "[finished]"));
 	assert_contains(file_text("bytes"), run_ok("seq 30000 | sed 's/$/\\r/'"));
 	assert_contains(file_text("errors"), "complaint");
+}
+
+static void an_alert_reaches_the_screen_and_closing_the_terminal_ends_the_session(void **state)
+{
+	(void)state;
+	run_ok("echo 'allocated = 1 MB' >budget.ini");
+	tty_start(120, 30,
+		  "exec " TENURE " top -o h.db --budget budget.ini -- " DOCCACHE
+		  " --seconds 120 " CORPUS);
+	tty_await("ALERT allocated is ");
+	tty_hang_up();
+	await_query("h.db", "SELECT ended = 'exit 0' FROM runs");
 }
 
 static void resizing_to_20x5_and_back_redraws_and_a_signal_restores_the_terminal(void **state)
@@ -251,6 +263,7 @@ int main(void)
 		e2e_test(an_idle_process_shows_its_sizes_and_a_held_pause_shows_while_it_lasts),
 		e2e_test(with_no_argument_it_offers_the_running_processes),
 		e2e_test(a_launched_programs_output_stays_off_the_screen_and_none_is_lost),
+		e2e_test(an_alert_reaches_the_screen_and_closing_the_terminal_ends_the_session),
 		e2e_test(resizing_to_20x5_and_back_redraws_and_a_signal_restores_the_terminal),
 		e2e_test(no_color_and_an_ascii_locale_are_respected),
 		e2e_test(a_dumb_or_unknown_terminal_gets_one_plain_frame),

@@ -38,7 +38,8 @@ static struct area draw_verdict(struct area *area, const struct model *model)
 	else if (findings->count)
 		put(&rule, finding_role(&findings->items[0]), "%zu ", findings->count);
 	else if (undecided)
-		put(&rule, ROLE_PLAIN, "none so far; %d of the checks need more data ", undecided);
+		put(&rule, ROLE_PLAIN, "none so far, with too little data for %d of the checks ",
+		    undecided);
 	else
 		put(&rule, ROLE_GOOD, "none ");
 	return rule;
