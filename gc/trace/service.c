@@ -22,7 +22,7 @@
 #define TICKS_A_MAP 3
 
 struct tick {
-	uint64_t count, rss_bytes;
+	uint64_t count;
 	bool rung;
 };
 
@@ -78,7 +78,8 @@ static void report_heap(void *arg)
 {
 	const struct tick *tick = arg;
 
-	totals_report(0, tick->rss_bytes);
+	/* Reading its own size would take a descriptor, which the program might close and reuse. */
+	totals_report(0, EV_UNKNOWN);
 	if (tick->rung || tick->count % TICKS_A_MAP == 0)
 		totals_report_loh(tick->rung);
 }
@@ -89,7 +90,6 @@ static void run_tick(struct tick *tick)
 	bool reported = false;
 
 	tick->count++;
-	tick->rss_bytes = totals_rss_bytes();
 	for (int tries = 0; tries < 4 && !reported; tries++) {
 		if (tries)
 			nanosleep(&(struct timespec){ .tv_nsec = LOCK_RETRY_NS }, NULL);

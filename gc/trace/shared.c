@@ -91,13 +91,17 @@ int shared_fd(void)
 
 void shared_look(void)
 {
-	int fd = shared_fd();
+	bool every_event = page_locked(page_fd, PAGE_LOCK_EVERY_EVENT);
+	bool ring = page_locked(page_fd, PAGE_LOCK_RING);
 
-	/* A daemon that closed every descriptor goes on serving the tool that it had. */
-	if (fd < 0)
+	/*
+	 * Asked last, since it may be closed at any moment. A daemon that has closed every
+	 * descriptor goes on serving the tool that it had.
+	 */
+	if (shared_fd() < 0)
 		return;
-	WRITE_ONCE(shared_every_event, page_locked(fd, PAGE_LOCK_EVERY_EVENT));
-	WRITE_ONCE(shared_ring_wanted, page_locked(fd, PAGE_LOCK_RING));
+	WRITE_ONCE(shared_every_event, every_event);
+	WRITE_ONCE(shared_ring_wanted, ring);
 }
 
 void shared_add_type(const union record_words *record)
