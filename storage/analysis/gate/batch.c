@@ -178,6 +178,7 @@ static void load_details(struct batch *r, struct subject *subject)
 	load_into(r, subject, "peaks");
 	load_into(r, subject, "live_final");
 	load_into(r, subject, "pauses");
+	load_into(r, subject, "pause_cpu");
 	zero_absent_pauses(r, subject);
 }
 

@@ -150,6 +150,16 @@ static struct group largest_in(struct group whole, enum level level)
 	return best;
 }
 
+/* Where the parts were scaled to a known sum, one that is most of it has little room to err. */
+static bool is_lost_in_sampling(struct group what, struct group all, const struct breakdown *how)
+{
+	double variance = what.variance;
+
+	if (!how->noun && all.variance > 0)
+		variance *= 1 - what.variance / all.variance;
+	return what.amount < LEAST_STANDARD_ERRORS * sqrt(variance);
+}
+
 static void put_largest(FILE *out, struct group all, struct gate_row *row)
 {
 	const struct breakdown *how = &breakdowns[row->rule.figure.metric];
@@ -160,14 +170,12 @@ static void put_largest(FILE *out, struct group all, struct gate_row *row)
 
 	if (!(all.amount > 0) || (of_type && !located))
 		return;
-	if (row->over_rise && !of_type &&
-	    what.amount < LEAST_STANDARD_ERRORS * sqrt(what.variance)) {
-		fputs(": no type stands out from the sampling error", out);
-		return;
-	}
-	fprintf(out, ": %.0f%% of %s%s is",
-		100 * fmin((of_type ? place : what).amount / all.amount, 1),
-		how->noun && row->over_rise ? "the rise in " : "", how->noun ?: "it");
+	if (row->over_rise && !of_type && is_lost_in_sampling(what, all, how))
+		fputs(": no type stands out from the sampling error; the likeliest is", out);
+	else
+		fprintf(out, ": %.0f%% of %s%s is",
+			100 * fmin((of_type ? place : what).amount / all.amount, 1),
+			how->noun && row->over_rise ? "the rise in " : "", how->noun ?: "it");
 	if (!of_type)
 		fprintf(out, " %s", spot->keys[WHAT]);
 	if (!located)

@@ -129,6 +129,14 @@ SELECT launch, max(live) AS live_peak, max(rss) AS rss_peak, max(queue) AS final
 	1.0 * max(holes) / max(max(loh), 1) AS loh_fragmentation
 FROM moments WHERE NOT EXISTS (SELECT 1 FROM spans WHERE stretches > 1) GROUP BY launch;
 
+-- name: pause_cpu
+SELECT launch, sum(CASE WHEN :detail THEN
+		(SELECT sum(cpu_ns) FROM collections
+		 WHERE run_id = s.run_id AND time_ns >= s.from_ns AND time_ns < s.to_ns)
+	ELSE (SELECT sum(cpu_ns) FROM collection_totals
+		 WHERE run_id = s.run_id AND time_ns >= s.from_ns AND time_ns < s.to_ns) END) AS pause_cpu
+FROM spans s GROUP BY launch HAVING max(stretches) = 1;
+
 -- name: live_final
 SELECT launch, max((SELECT live_bytes FROM heap_sizes h
 	WHERE h.run_id = s.run_id AND h.time_ns BETWEEN s.from_ns AND s.to_ns AND h.seq

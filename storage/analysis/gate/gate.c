@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define NAMES_IN_A_REMARK 14
+#define NAMES_IN_A_REMARK 16
 
 const char *gate_role_name(enum gate_role role)
 {

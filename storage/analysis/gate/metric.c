@@ -27,6 +27,7 @@ const struct metric_info metrics[METRIC_COUNT] = {
 	[METRIC_PAUSE_P99]         = { "pause_p99",         UNIT_NS,    NOISE_CLOCK,    STRETCH, false, 0.50, 500e3 },
 	[METRIC_PAUSE_MAX]         = { "pause_max",         UNIT_NS,    NOISE_CLOCK,    STRETCH, false, 0,    0 },
 	[METRIC_PAUSE_TOTAL]       = { "pause_total",       UNIT_NS,    NOISE_CLOCK,    STRETCH, true,  0.15, 1e6 },
+	[METRIC_PAUSE_CPU]         = { "pause_cpu",         UNIT_NS,    NOISE_CLOCK,    STRETCH, true,  0.15, 1e6 },
 	[METRIC_TIME_IN_GC]        = { "time_in_gc",        UNIT_RATIO, NOISE_CLOCK,    STRETCH, false, 0.15, 0.01 },
 	[METRIC_OPERATIONS]        = { "operations",        UNIT_COUNT, NOISE_NONE,     0,       false, 0,    0 },
 	[METRIC_ELAPSED]           = { "elapsed",           UNIT_NS,    NOISE_CLOCK,    0,       false, 0,    0 },

@@ -27,6 +27,7 @@ enum metric {
 	METRIC_PAUSE_P99,
 	METRIC_PAUSE_MAX,
 	METRIC_PAUSE_TOTAL,
+	METRIC_PAUSE_CPU,
 	METRIC_TIME_IN_GC,
 	/* These help to judge the others, and take no rule. */
 	METRIC_OPERATIONS,

@@ -37,25 +37,16 @@ static void every_figure_has_the_value_that_the_program_produced(void **state)
 		const char *metric;
 		double value, tolerance;
 	} expected[] = {
-		{ "allocated", 100.2e6, 0 },
-		{ "objects", 2000001, 0 },
-		{ "loh_allocated", 200e3, 0 },
-		{ "promoted", 42 * 40e3, 0 },
-		{ "collections", 42, 0 },
-		{ "gen0_collections", 40, 0 },
-		{ "gen1_collections", 1, 0 },
-		{ "gen2_collections", 1, 0 },
-		{ "live_peak", 11e6, 0 },
-		{ "live_final", 5e6, 0 },
-		{ "rss_peak", 20e6, 0 },
-		{ "loh_fragmentation", 0.25, 0 },
-		{ "finalizer_queue", 77, 0 },
-		{ "pause_p50", 1005e3, 0.02 },
-		{ "pause_p90", 1175e3, 0.02 },
-		{ "pause_p99", 7e6, 0.04 },
-		{ "pause_max", 7e6, 0 },
-		{ "pause_total", 50e6, 0 },
-		{ "time_in_gc", 50.0 / 452, 1e-6 },
+		{ "allocated", 100.2e6, 0 },   { "objects", 2000001, 0 },
+		{ "loh_allocated", 200e3, 0 }, { "promoted", 42 * 40e3, 0 },
+		{ "collections", 42, 0 },      { "gen0_collections", 40, 0 },
+		{ "gen1_collections", 1, 0 },  { "gen2_collections", 1, 0 },
+		{ "live_peak", 11e6, 0 },      { "live_final", 5e6, 0 },
+		{ "rss_peak", 20e6, 0 },       { "loh_fragmentation", 0.25, 0 },
+		{ "finalizer_queue", 77, 0 },  { "pause_p50", 1005e3, 0.02 },
+		{ "pause_p90", 1175e3, 0.02 }, { "pause_p99", 7e6, 0.04 },
+		{ "pause_max", 7e6, 0 },       { "pause_total", 50e6, 0 },
+		{ "pause_cpu", 49.5e6, 0 },    { "time_in_gc", 50.0 / 452, 1e-6 },
 	};
 	struct fixture *f = fixture_open("head.db");
 	json_t *document;
