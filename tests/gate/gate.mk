@@ -15,8 +15,8 @@ endef
 
 gate-scheme: $(BUILD)/tenure $(BUILD)/scheme
 	$(call gate,scheme,$(BUILD)/scheme \
-		$(SCHEME_PROGRAMS)/derive.scm -e '(main 20000)' $(SCHEME_PROGRAMS)/sort.scm -e '(main 50000)' \
-		$(SCHEME_PROGRAMS)/trees.scm -e '(main 15)' $(SCHEME_PROGRAMS)/words.scm -e '(main 20000)')
+		$(SCHEME_PROGRAMS)/derive.scm -e '(main 7)' $(SCHEME_PROGRAMS)/sort.scm -e '(main 50000)' \
+		$(SCHEME_PROGRAMS)/trees.scm -e '(main 15)' $(SCHEME_PROGRAMS)/words.scm -e '(main 20011)')
 
 gate-doccache: $(BUILD)/tenure $(BUILD)/doccache $(GATE)/corpus
 	$(call gate,doccache,env -C $(GATE) ../doccache --threads 1 --requests 20000 corpus)

@@ -25,6 +25,7 @@ enum gate_doubt {
 	DOUBT_NO_BASELINE,
 	DOUBT_TOO_FEW, /* repeats for any test */
 	DOUBT_NOISY,   /* over what is allowed, but not significant */
+	DOUBT_OFF_CPU, /* pauses are longer, and the collector worked no more in them */
 	DOUBT_LOST,
 	DOUBT_ATTACHED,
 };

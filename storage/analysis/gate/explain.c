@@ -54,6 +54,10 @@ static void put_doubt(FILE *out, const struct comparison *c, const struct gate_r
 		put_unavailable(out, c, row);
 	} else if (row->doubt == DOUBT_NO_BASELINE) {
 		fputs(" has an allowed rise, which needs --baseline", out);
+	} else if (row->doubt == DOUBT_OFF_CPU) {
+		put_rise(out, c, row);
+		fputs(" without more work by the collector: a busier machine, or a thread slow to stop",
+		      out);
 	} else if (row->doubt == DOUBT_TOO_FEW) {
 		fprintf(out, " varies from run to run, and needs %zu repeats on each side",
 			row->repeats_needed);

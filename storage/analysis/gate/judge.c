@@ -14,6 +14,9 @@
 /* or than this share of the change, so that a second repeat never hides a plain rise. */
 #define STEADY_SHARE_OF_CHANGE 0.1
 
+/* A default rule on time fails only if the CPU time of pauses rose by this share too. */
+#define LEAST_CPU_RISE 0.15
+
 struct side {
 	struct estimate typical;
 	double spread; /* from the least repeat to the greatest */
@@ -142,6 +145,24 @@ static void judge_limit(const struct comparison *c, struct gate_row *row, double
 	}
 }
 
+/*
+ * Repeats cannot tell a machine that was busier throughout one recording from a regression.
+ * CPU time can, as a thread that waits for a core uses none.
+ */
+static bool rose_off_cpu(const struct comparison *c, const struct gate_row *row)
+{
+	const struct figure *figure = &row->rule.figure;
+	struct figure cpu = { figure->kind, figure->name, METRIC_PAUSE_CPU, figure->per_op };
+	struct figure divisor = { figure->kind, figure->name, METRIC_COLLECTIONS, false };
+	double ratio = batch_value(c->head, &cpu) / batch_value(c->base, &cpu);
+
+	if (figure_noise(figure) != NOISE_CLOCK || row->rise_named)
+		return false;
+	if (figure->metric < METRIC_PAUSE_TOTAL)
+		ratio /= batch_value(c->head, &divisor) / batch_value(c->base, &divisor);
+	return ratio < 1 + LEAST_CPU_RISE;
+}
+
 static void judge_rise(const struct comparison *c, struct gate_row *row, double tail)
 {
 	enum gate_outcome unsure = row->rise_named ? GATE_INCONCLUSIVE : GATE_NOTE;
@@ -162,6 +183,8 @@ static void judge_rise(const struct comparison *c, struct gate_row *row, double 
 		conclude(row, unsure, DOUBT_TOO_FEW);
 	} else if (row->change.value <= gate_row_allowed(row)) {
 		conclude(row, GATE_PASS, DOUBT_NONE);
+	} else if (row->change.value > row->margin && rose_off_cpu(c, row)) {
+		conclude(row, GATE_NOTE, DOUBT_OFF_CPU);
 	} else if (row->change.value > row->margin) {
 		row->over_rise = true;
 		conclude(row, GATE_FAIL, DOUBT_NONE);

@@ -29,6 +29,8 @@ static double roomy_limit(const struct batch *r, const struct figure *figure,
 		least_room += 2 * worst; /* it depends on when the finalizer thread is scheduled */
 	worst += fmax(headroom[figure_noise(figure)] * worst, least_room) +
 		 4 * sqrt(sample->sampling_variance * (double)sample->count);
+	if (metrics[figure->metric].unit == UNIT_RATIO)
+		return fmin(worst, 1);
 	return metrics[figure->metric].unit == UNIT_COUNT && !figure->per_op ? ceil(worst) : worst;
 }
 

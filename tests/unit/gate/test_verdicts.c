@@ -74,6 +74,15 @@ static void longer_pauses_fail_when_large_and_significant(void **state)
 	budget_gives(PASS, "pause_total = +5%, +10ms", BASELINE);
 }
 
+static void a_busier_machine_fails_only_a_rule_of_the_users_own(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 5, .waiting = 0.5);
+	assert_contains(check_gives(PASS, BASELINE), "NOTE pause_total +50% without more work");
+	budget_gives(REGRESSION, "pause_total = +20%", BASELINE);
+}
+
 static void a_rise_within_the_noise_is_a_note_unless_the_budget_names_it(void **state)
 {
 	(void)state;
@@ -313,6 +322,7 @@ int main(void)
 		e2e_test(a_renamed_type_is_no_regression),
 		e2e_test(work_that_varies_is_not_compared_directly),
 		e2e_test(longer_pauses_fail_when_large_and_significant),
+		e2e_test(a_busier_machine_fails_only_a_rule_of_the_users_own),
 		e2e_test(a_rise_within_the_noise_is_a_note_unless_the_budget_names_it),
 		e2e_test(significance_is_corrected_for_the_number_of_figures),
 		e2e_test(too_few_repeats_are_inconclusive_only_for_a_named_rise),

@@ -25,6 +25,15 @@ static void collect_without_sizes(struct fixture *f, uint64_t seq, int64_t pause
 	f->now_ns += pause_ns;
 }
 
+static void collect_waiting(struct fixture *f, int64_t working_ns, double waiting)
+{
+	struct record collection =
+		fixture_collection(f, 0, (int64_t)((double)working_ns * (1 + waiting)));
+
+	collection.gc_end.cpu_ns = working_ns - working_ns / 100;
+	fixture_finish(f, &collection);
+}
+
 static void collect(struct fixture *f, const struct workload *w, int repeat)
 {
 	double scale =
@@ -33,11 +42,11 @@ static void collect(struct fixture *f, const struct workload *w, int repeat)
 	for (int i = 0; i < COLLECTIONS; i++) {
 		int64_t pause_ns = (int64_t)(scale * (double)(805 * US + 10 * US * i));
 
-		f->now_ns += (int64_t)(10 * MS * (1 + w->more_elapsed));
+		f->now_ns += 10 * MS;
 		if (w->counts_only)
 			collect_without_sizes(f, i + 1, pause_ns);
 		else
-			fixture_collect(f, 0, pause_ns);
+			collect_waiting(f, pause_ns, w->waiting);
 	}
 	for (int i = 0; i < w->induced; i++) {
 		struct record collection = fixture_collection(f, 2, US);

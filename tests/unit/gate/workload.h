@@ -16,7 +16,7 @@ struct workload {
 	const char *token_name;
 	double more_pause;   /* as a share */
 	double pause_spread; /* between repeats, as a share; at least 0.02 */
-	double more_elapsed; /* outside the pauses, as a share */
+	double waiting;	     /* for a core, as a share added to each pause */
 	int induced;	     /* full collections, from cache.c:9 */
 	int warmup_mb;	     /* in a first phase "warmup", with a pause of 50 ms */
 	int operations;	     /* counted in the phase "steady" */

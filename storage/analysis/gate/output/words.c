@@ -13,6 +13,7 @@ struct unit_text gate_row_status(const struct gate_row *row)
 	static const struct unit_text doubts[] = {
 		[DOUBT_UNAVAILABLE] = { "unavailable" },
 		[DOUBT_NO_BASELINE] = { "needs a baseline" },
+		[DOUBT_OFF_CPU] = { "off CPU" },
 		[DOUBT_LOST] = { "lost records" },
 		[DOUBT_ATTACHED] = { "partly recorded" },
 	};
