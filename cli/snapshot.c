@@ -108,7 +108,7 @@ static int request_and_wait(struct recording *recording, struct problem *problem
 	}
 	if (!err)
 		err = snapshotter_request(recording->snapshotter, status.first_run, problem);
-	while (!err && !tally.stored && !tally.failed && !status.done && !status.failed) {
+	while (!err && !tally.received && !tally.failed && !status.done && !status.failed) {
 		session_wait(recording->session, WAIT_MS, &status);
 		tally = snapshotter_tally(recording->snapshotter);
 	}

@@ -14,7 +14,9 @@
 #include "storage/writer.h"
 
 /* A program that has made an offer runs on meanwhile, but for the thread that made it. */
-#define LOOK_NS 20000000
+#define LOOK_NS 200000000
+#define LOOK_WHEN_ARMED_NS 20000000
+#define LOOK_AFTER_REQUEST_NS 2000000
 #define ANSWER_NS 10000000000
 /* With more than this received and not yet stored, offers wait. */
 #define BACKLOG_BYTES 1000000000
@@ -61,6 +63,7 @@ struct snapshotter {
 	bool closing;
 
 	pthread_mutex_t lock; /* guards the rest, with the subjects and jobs */
+	pthread_cond_t hurry; /* an offer is due, or it is time to close */
 	struct subject *subjects;
 	struct job *jobs; /* oldest first */
 	struct snapshot_tally tally;
@@ -88,6 +91,7 @@ static void *run_job(void *arg)
 	snapshot_transfer_read(transfer, &self->closing);
 	pthread_mutex_lock(&self->lock);
 	job->stream_bytes = transfer->stream_bytes;
+	self->tally.received++;
 	pthread_mutex_unlock(&self->lock);
 
 	pthread_mutex_lock(&self->analysing);
@@ -181,23 +185,38 @@ static void free_subject(struct subject **link)
 	free(subject);
 }
 
+/* Gives the time until the next look. */
+static uint64_t look_at_all(struct snapshotter *self)
+{
+	uint64_t rest_ns =
+		self->when.exit || self->when.out_of_memory ? LOOK_WHEN_ARMED_NS : LOOK_NS;
+
+	for (struct subject **link = &self->subjects, *subject; (subject = *link);) {
+		if (!subject->ended)
+			look_at(self, subject);
+		if (!subject->ended && subject->requested_ns)
+			rest_ns = LOOK_AFTER_REQUEST_NS;
+		if (subject->ended && !subject->jobs)
+			free_subject(link);
+		else
+			link = &subject->next;
+	}
+	return rest_ns;
+}
+
 static void *watch_offers(void *arg)
 {
 	struct snapshotter *self = arg;
 
-	while (!__atomic_load_n(&self->closing, __ATOMIC_RELAXED)) {
-		pthread_mutex_lock(&self->lock);
-		for (struct subject **link = &self->subjects; *link;) {
-			if (!(*link)->ended)
-				look_at(self, *link);
-			if ((*link)->ended && !(*link)->jobs)
-				free_subject(link);
-			else
-				link = &(*link)->next;
-		}
-		pthread_mutex_unlock(&self->lock);
-		nanosleep(&(struct timespec){ .tv_nsec = LOOK_NS }, NULL);
+	pthread_mutex_lock(&self->lock);
+	while (!self->closing) {
+		uint64_t due_ns = look_at_all(self) + monotonic_ns();
+		struct timespec due = { (time_t)(due_ns / 1000000000),
+					(long)(due_ns % 1000000000) };
+
+		pthread_cond_clockwait(&self->hurry, &self->lock, CLOCK_MONOTONIC, &due);
 	}
+	pthread_mutex_unlock(&self->lock);
 	return NULL;
 }
 
@@ -257,8 +276,9 @@ static void on_begin(void *arg, int64_t run, const struct run_info *info)
 			     info->pid);
 }
 
-static void request(struct subject *subject)
+static void request(struct snapshotter *self, struct subject *subject)
 {
+	pthread_cond_signal(&self->hurry);
 	subject->requested_ns = subject->requested_ns ?: monotonic_ns();
 	snapshot_link_want(&subject->link, SNAPSHOT_REQUESTED);
 }
@@ -274,7 +294,7 @@ static void on_record(void *arg, int64_t run, const struct record *record)
 	subject = subject_of(self, run);
 	if (subject &&
 	    snapshot_when_met(&subject->when, record, subject->reason, sizeof(subject->reason)))
-		request(subject);
+		request(self, subject);
 	pthread_mutex_unlock(&self->lock);
 }
 
@@ -391,6 +411,7 @@ int snapshotter_open(struct snapshotter **snapshotter, struct session_options *o
 		.when = *when,
 		.analysing = PTHREAD_MUTEX_INITIALIZER,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.hurry = PTHREAD_COND_INITIALIZER,
 	};
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -414,7 +435,7 @@ int snapshotter_request(struct snapshotter *self, int64_t run, struct problem *p
 	pthread_mutex_lock(&self->lock);
 	subject = run ? subject_of(self, run) : NULL;
 	if (subject)
-		request(subject);
+		request(self, subject);
 	pthread_mutex_unlock(&self->lock);
 	if (subject)
 		return 0;
@@ -438,7 +459,10 @@ struct snapshot_tally snapshotter_close(struct snapshotter *self)
 {
 	struct snapshot_tally tally;
 
+	pthread_mutex_lock(&self->lock);
 	__atomic_store_n(&self->closing, true, __ATOMIC_RELAXED);
+	pthread_cond_signal(&self->hurry);
+	pthread_mutex_unlock(&self->lock);
 	pthread_join(self->watcher, NULL);
 	store_jobs(self, true);
 	while (self->subjects)

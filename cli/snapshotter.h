@@ -12,6 +12,7 @@
 struct snapshotter;
 
 struct snapshot_tally {
+	uint64_t received; /* these no longer need the program, or the session */
 	uint64_t stored, failed;
 	int64_t last_id;
 };

@@ -69,3 +69,13 @@ SELECT r.transport = 'file' OR EXISTS (
 	SELECT 1 FROM labels WHERE run_id = r.id AND key = 'source' AND value = 'snapshot') AS alone
 FROM snapshots s JOIN runs r ON r.id = s.run_id
 WHERE r.batch = (SELECT max(batch) FROM runs) ORDER BY s.id DESC LIMIT 1;
+
+-- The process's last three complete snapshots up to :to, latest first, on the clock of :run.
+-- name: last_three
+SELECT * FROM (
+	SELECT s.id, s.bytes, s.time_ns + ifnull(86400e9 *
+		(julianday(r.started_at) - julianday(own.started_at)), 0) AS time_ns
+	FROM snapshots s JOIN runs r ON r.id = s.run_id, runs own
+	WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command))
+		AND s.complete AND (r.id != own.id OR s.time_ns < :to OR :to > own.duration_ns))
+ORDER BY id DESC LIMIT 3;

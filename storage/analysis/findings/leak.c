@@ -6,6 +6,7 @@
 #include "storage/analysis/findings/check.h"
 #include "storage/slices.h"
 #include "storage/snapshot/blame.h"
+#include "storage/snapshot/query.h"
 
 #define PARTS 5
 #define LEAST_WATCHED_NS 2e9
@@ -103,10 +104,55 @@ static void name_culprit(struct check *check, const struct heap_point *first,
 	check_say(check, culprit, ".");
 }
 
+static void name_holder(struct check *check, const char *type)
+{
+	char holder[sizeof(check->finding->culprit)];
+
+	if (snapshot_blame(check->reader, type, holder, sizeof(holder))) {
+		check_say(check, culprit, "%s%s", *check->finding->culprit ? " " : "", holder);
+		check_say(check, advice,
+			  "Find the code that should take these objects off that path; `tenure why "
+			  "FILE TYPE` shows the other paths. If it is a cache, give it a bound.");
+		return;
+	}
+	check_say(
+		check, advice,
+		"Find what holds these objects: `tenure snapshot -p PID`, then `tenure why FILE`. "
+		"If it is a cache, give it a bound.");
+}
+
+/* A snapshot measures what is live as a full collection does, and may be all there is. */
+static bool grows_in_snapshots(struct check *check)
+{
+	struct rows rows = snapshot_query(check->reader, "last_three", 0);
+	struct heap_point points[3] = { 0 }, *first = points, *last = points + 2;
+	size_t missing = 3;
+	double rate;
+
+	while (missing && rows_next(&rows))
+		points[--missing] = (struct heap_point){ .time_ns = row_number(&rows, "time_ns"),
+							 .live_bytes = row_number(&rows, "bytes") };
+	rows_end(&rows);
+	rate = pace(first, last);
+	if (missing || last->time_ns - first->time_ns < LEAST_WATCHED_NS ||
+	    last->live_bytes - first->live_bytes <
+		    fmax(LEAST_GROWTH_BYTES, LEAST_GROWTH_RATIO_OF_FEW * first->live_bytes) ||
+	    fmin(pace(first, first + 1), pace(first + 1, last)) < LEAST_SHARE_OF_PACE * rate ||
+	    check->overview->last.time_ns - last->time_ns > (last->time_ns - first->time_ns) / 4)
+		return false;
+	check_verdict(
+		check, FINDING_WARNING,
+		"Live objects grew from %s to %s over the last three snapshots, in %s: %s a minute.",
+		fmt_bytes(first->live_bytes), fmt_bytes(last->live_bytes),
+		fmt_ns(last->time_ns - first->time_ns), fmt_bytes(rate * 60e9));
+	name_holder(check, "");
+	return true;
+}
+
 void check_leak(struct check *check)
 {
 	const struct heap_point *first, *last;
-	char type[NAME_BYTES] = "", holder[sizeof(check->finding->culprit)];
+	char type[NAME_BYTES] = "";
 	double rate, left_ns;
 
 	if (isnan(check->overview->last.live_bytes)) {
@@ -114,8 +160,10 @@ void check_leak(struct check *check)
 		return;
 	}
 	if (check->full_count < PARTS) {
-		check_verdict(check, FINDING_TOO_LITTLE_DATA, "needs %d full collections, saw %zu",
-			      PARTS, check->full_count);
+		if (!grows_in_snapshots(check))
+			check_verdict(check, FINDING_TOO_LITTLE_DATA,
+				      "needs %d full collections, saw %zu", PARTS,
+				      check->full_count);
 		return;
 	}
 	first = floor_of_part(check, 1);
@@ -143,15 +191,5 @@ void check_leak(struct check *check)
 		check_say(check, evidence, " At that pace it reaches the %s limit in about %s.",
 			  fmt_bytes(last->limit_bytes), fmt_ns(left_ns));
 	name_culprit(check, first, type);
-	if (snapshot_blame(check->reader, type, holder, sizeof(holder))) {
-		check_say(check, culprit, " %s", holder);
-		check_say(check, advice,
-			  "Find the code that should take these objects off that path; `tenure why "
-			  "FILE TYPE` shows the other paths. If it is a cache, give it a bound.");
-		return;
-	}
-	check_say(
-		check, advice,
-		"Find what holds these objects: `tenure snapshot -p PID`, then `tenure why FILE`. "
-		"If it is a cache, give it a bound.");
+	name_holder(check, type);
 }

@@ -1,4 +1,6 @@
 /* What the dashboard and the leak finding make of stored snapshots. */
+#include <string.h>
+
 #include "tests/unit/snapshot/sketch.h"
 #include "tests/unit/tui/screen.h"
 
@@ -142,6 +144,47 @@ static void leak_finding_names_the_path_that_snapshots_show(void **state)
 	fixture_close(f);
 }
 
+static enum finding_state leak_state(struct fixture *f)
+{
+	struct findings findings;
+	struct problem problem;
+	const struct finding *finding = findings.items;
+
+	fixture_commit(f);
+	assert_int_equal(findings_read(writer_db(f->writer), (struct scope){ f->run, 0, SCOPE_END },
+				       &findings, &problem),
+			 0);
+	while (strcmp(finding->id, "leak") != 0)
+		finding++;
+	return finding->state;
+}
+
+static void snapshot_later(struct fixture *f, uint32_t sessions)
+{
+	f->now_ns += 10 * SECOND;
+	fixture_heap(f);
+	add_snapshot(f, sessions);
+}
+
+static void snapshots_alone_show_a_leak_until_it_levels_off(void **state)
+{
+	struct fixture *f = fixture_open("h.db");
+
+	(void)state;
+	fixture_begin(f);
+	snapshot_later(f, 100);
+	snapshot_later(f, 600);
+	assert_int_equal(leak_state(f), FINDING_TOO_LITTLE_DATA);
+	snapshot_later(f, 1100);
+	assert_contains(leak_culprit(f), "From snapshot 2 to 3, struct session grew by 5.00 MB");
+	snapshot_later(f, 1300);
+	snapshot_later(f, 1300);
+	assert_int_equal(leak_state(f), FINDING_TOO_LITTLE_DATA);
+	snapshot_later(f, 3000);
+	assert_int_equal(leak_state(f), FINDING_TOO_LITTLE_DATA);
+	fixture_close(f);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -150,6 +193,7 @@ int main(void)
 		e2e_test(heap_view_walks_objects_references_and_dominators),
 		e2e_test(heap_view_shows_the_snapshot_at_the_cursor),
 		e2e_test(leak_finding_names_the_path_that_snapshots_show),
+		e2e_test(snapshots_alone_show_a_leak_until_it_levels_off),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
