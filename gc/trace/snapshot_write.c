@@ -91,7 +91,7 @@ static void put_tag(struct output *out, enum snapshot_tag tag)
 
 static void put_text(struct output *out, const char *text)
 {
-	size_t length = strnlen(text ?: "", SNAPSHOT_MAX_TEXT_BYTES);
+	size_t length = text ? strnlen(text, SNAPSHOT_MAX_TEXT_BYTES) : 0;
 
 	put_number(out, length);
 	out->at = mempcpy(out->at, text ?: "", length);

@@ -40,7 +40,7 @@ static int add_watch(struct group *group, pid_t pid, enum watch_origin origin,
 		     struct problem *problem)
 {
 	struct watch_options options = *group->options;
-	struct watch *watch;
+	struct watch *watch, **end = &group->watches;
 	int err;
 
 	/* A probe is slow to attach and detach, and children may come by the hundred. */
@@ -60,8 +60,10 @@ static int add_watch(struct group *group, pid_t pid, enum watch_origin origin,
 	if (options.attached)
 		options.attached(options.attached_arg, pid);
 	wake_on(group, watch->process.pidfd, EPOLL_CTL_ADD);
-	watch->next = group->watches;
-	group->watches = watch;
+	/* Last, so that a parent's run begins before its child's. */
+	while (*end)
+		end = &(*end)->next;
+	*end = watch;
 	return 0;
 }
 
@@ -94,7 +96,8 @@ static void search_descendants(struct group *group)
 {
 	uint64_t start_ns = monotonic_ns();
 
-	if (!group->family.count || start_ns < group->next_search_ns)
+	if (!group->family.count || start_ns < group->next_search_ns ||
+	    (group->watches && !group->watches->feed.begun))
 		return;
 	family_visit(&group->family, true, add_if_new, group);
 	group->next_search_ns = start_ns + SEARCH_EVERY_NS;
