@@ -13,6 +13,7 @@
 #define LEAST_HEIGHT 10
 #define REPLY_SHOWN_NS (4 * NS_PER_S)
 #define MESSAGE_SHOWN_NS (8 * NS_PER_S)
+#define SOURCE_LEAST_WIDTH 44
 #define TIMELINE_LEAST_WIDTH 36
 
 /* How old the sizes on show are: the run may have fallen silent, or its detail be rolled up. */
@@ -54,6 +55,9 @@ static void put_state(struct area *line, struct model *model)
 			  ended);
 	if (age_ns(model) > STALE_NS)
 		put_badge(line, ROLE_BADGE_WARNING, "STALE");
+	if (model_scope(model).from_ns < result_integer(&model->info, 0, "detail_from_ns") ||
+	    result_integer(&model->info, 0, "dropped_rows"))
+		put_badge(line, ROLE_SELECTED, "THINNED");
 	if (lost > 0) {
 		put_right(line, ROLE_BADGE_BAD, " %s LOST ", fmt_count(lost));
 		take_right(line, 1);
@@ -75,6 +79,15 @@ static const char *short_command(const char *command)
 	return slash ? slash + 1 : command;
 }
 
+static void put_source(struct area *line, const struct result *run)
+{
+	put_right(line, ROLE_FAINT, " %s ", transport_name(result_text(run, 0, "transport")));
+	if (strcmp(result_text(run, 0, "runtime"), "tenure") != 0)
+		put_right(line, ROLE_FAINT, " %s ·", result_text(run, 0, "runtime"));
+	if (result_integer(run, 0, "pid"))
+		put_right(line, ROLE_FAINT, " pid %" PRId64 " ·", result_integer(run, 0, "pid"));
+}
+
 static void draw_title(struct area line, struct model *model)
 {
 	const struct result *run = &model->info;
@@ -83,13 +96,10 @@ static void draw_title(struct area line, struct model *model)
 	if (!model->run)
 		return;
 	put_state(&line, model);
-	put_right(&line, ROLE_FAINT, " %s ", transport_name(result_text(run, 0, "transport")));
-	if (strcmp(result_text(run, 0, "runtime"), "tenure") != 0)
-		put_right(&line, ROLE_FAINT, " %s ·", result_text(run, 0, "runtime"));
-	if (result_integer(run, 0, "pid"))
-		put_right(&line, ROLE_FAINT, " pid %" PRId64 " ·", result_integer(run, 0, "pid"));
+	if (line.width >= SOURCE_LEAST_WIDTH)
+		put_source(&line, run);
 	if (result_integer(run, 0, "runs") > 1)
-		put_right(&line, ROLE_PLAIN, " run %" PRId64 " ·", model->run);
+		put_right(&line, ROLE_PLAIN, " run %" PRId64 " ", model->run);
 	take_right(&line, 1);
 	put(&line, ROLE_STRONG, "%s", short_command(result_text(run, 0, "command")));
 }

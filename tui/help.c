@@ -44,6 +44,8 @@ static void draw_legend(struct area *page, struct dashboard *dashboard)
 	draw_entry(page, "STALE",
 		   "the figures are older than the cursor; the bottom line says how much");
 	draw_entry(page, "LOST", "records were dropped: detail is missing, but totals are exact");
+	draw_entry(page, "THINNED",
+		   "old detail is rolled up: the longest pauses and the totals remain");
 	draw_entry(page, "untraced", "a generation was promoted whole, so its survival is unknown");
 	draw_entry(page, "signalled", "a thread reached no safepoint and was stopped by a signal");
 }

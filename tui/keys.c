@@ -155,7 +155,7 @@ static void go_to(struct dashboard *dashboard, int key)
 }
 
 const struct binding general_bindings[] = {
-	{ { '?', 'h', INPUT_F1 }, "?", NULL, "this help", open_help },
+	{ { '?', INPUT_F1 }, "?", NULL, "this help", open_help },
 	{ { 'q', INPUT_F10 }, "q", NULL, "quit; a launched program is asked to end", quit },
 	{ { INPUT_TAB, INPUT_BACK_TAB },
 	  "Tab",
@@ -240,7 +240,7 @@ void dashboard_press(struct dashboard *dashboard, int key)
 	else if (dashboard->prompt.label)
 		edit_prompt(dashboard, key);
 	else if (dashboard->help_open)
-		press_in_help(dashboard, key);
+		press_in_help(dashboard, as_arrow(key));
 	else
-		press_in_view(dashboard, key);
+		press_in_view(dashboard, as_arrow(key));
 }

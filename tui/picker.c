@@ -116,7 +116,7 @@ static bool press(struct picker *picker, int key)
 		return false;
 	}
 	picker->filtering |= key == '/';
-	list_move(&picker->list, key);
+	list_move(&picker->list, picker->filtering ? key : as_arrow(key));
 	return key != INPUT_HANG_UP;
 }
 

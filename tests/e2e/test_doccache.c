@@ -36,7 +36,7 @@ static void json_is_served_by_its_values_and_not_its_layout(void **state)
 {
 	(void)state;
 	run_ok("mkdir tight loose other && echo '{\"a\":[1,true,\"x\"]}' >tight/d.json && "
-	       "printf '{ \"a\": [\\r\\n 1, true, \"x\" ] }' >loose/d.json && "
+	       "printf '\\357\\273\\277{ \"a\": [\\r\\n 1, true, \"x\" ] }' >loose/d.json && "
 	       "echo '{\"b\":[1,true,\"x\"]}' >other/d.json");
 	assert_string_equal(run_ok(DOCCACHE " --requests 20 tight"),
 			    run_ok(DOCCACHE " --requests 20 loose"));

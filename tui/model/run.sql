@@ -77,14 +77,15 @@ FROM h, base b;
 
 -- name: series
 -- The heap at :item + 1 moments, :step apart. All but the last are multiples of :step, so
--- that a chart scrolls and does not shimmer. Gen0 is shown as full as a collection found it.
+-- that a chart scrolls and does not shimmer. Gen0 is shown as full as a collection found it,
+-- which is unknown once that collection is rolled up.
 WITH RECURSIVE moments(i, time_ns) AS (
 	SELECT 0, ((:to - 2) / :step + 1 - :item) * :step
 	UNION ALL
 	SELECT i + 1, min(time_ns + :step, :to - 1) FROM moments WHERE i < :item)
 SELECT h.time_ns,
-	max(h.gen0_bytes, ifnull((SELECT gen0_before_bytes FROM collections
-				  WHERE run_id = :run AND seq = h.seq), 0)) AS gen0_bytes,
+	iif(h.seq, (SELECT max(h.gen0_bytes, ifnull(gen0_before_bytes, 0)) FROM collections
+		    WHERE run_id = :run AND seq = h.seq), h.gen0_bytes) AS gen0_bytes,
 	h.gen1_bytes, h.gen2_bytes, h.loh_bytes, h.finalizer_queue,
 	CASE WHEN h.loh_bytes = 0 THEN 0 ELSE 1.0 * h.loh_free_bytes / h.loh_bytes END
 		AS loh_free_ratio,

@@ -116,10 +116,11 @@ struct area take_column(struct area *area, int remaining)
 	return part;
 }
 
+/* The arrows name keys, so they become the letters that do the same. */
 static int32_t ascii_stand_in(int32_t character)
 {
-	static const wchar_t fancy[] = L"▁▂▃▄▅▆▇█░▒▓■─━│·●▲▼←→↑↓";
-	static const char plain[] = "_.,:=+*#:+*|-=|.O^v<>^v";
+	static const wchar_t fancy[] = L"▁▂▃▄▅▆▇█■─━│·●▲▼←→↑↓";
+	static const char plain[] = "_.,:=+*#|-=|.O^vhlkj";
 	const wchar_t *found = wcschr(fancy, (wchar_t)character);
 
 	_Static_assert(sizeof(fancy) / sizeof(*fancy) == sizeof(plain), "a stand-in for each");

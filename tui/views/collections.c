@@ -123,11 +123,11 @@ static void draw_pauses(struct area area, struct model *model)
 		return;
 	for (int generation = 2; generation >= 0 && rule.width > 6; generation--)
 		put_right(&rule, generation_role(generation), " gen%d", generation);
-	put(&line, ROLE_FAINT, "p50 ~");
-	put(&line, ROLE_PLAIN, "%s ", fmt_ns(pause_quantile(counts, histogram.total, 0.5)));
-	put(&line, ROLE_FAINT, "p99 ~");
-	put(&line, ROLE_PLAIN, "%s ", fmt_ns(pause_quantile(counts, histogram.total, 0.99)));
-	put_known(&line, "max", UNIT_NS, result_number(counts, 0, "max_pause_ns"));
+	put_whole(&line, ROLE_PLAIN, "p50 ~%s ",
+		  fmt_ns(pause_quantile(counts, histogram.total, 0.5)));
+	put_whole(&line, ROLE_PLAIN, "p99 ~%s ",
+		  fmt_ns(pause_quantile(counts, histogram.total, 0.99)));
+	put_whole(&line, ROLE_PLAIN, "max %s", fmt_ns(result_number(counts, 0, "max_pause_ns")));
 	for (int row = 0; row < histogram.rows; row++)
 		draw_bar(take_top(&area, 1), &histogram, row);
 }
@@ -222,7 +222,7 @@ static void draw_collection(struct area area, struct model *model, int64_t seq)
 			 fmt_bytes(result_number(collection, 0, "spent_bytes")),
 			 fmt_bytes(result_number(collection, 0, "budget_bytes")));
 	if (result_integer(collection, 0, "pinned_objects"))
-		put_fact(&area, "pinned", "%s objects, %s",
+		put_fact(&area, "pins", "%s, holding %s",
 			 fmt_count(result_number(collection, 0, "pinned_objects")),
 			 fmt_bytes(result_number(collection, 0, "pinned_bytes")));
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "storage/text/escape.h"
+
 /* `now` and the details' fields are columns of the query "now"; `series` is one of "series". */
 struct gauge {
 	const char *title, *now, *series;
@@ -131,12 +133,19 @@ static struct unit_text gauge_format(const struct gauge *gauge, double value)
 static void draw_gauge(struct area area, struct model *model, const struct gauge *gauge)
 {
 	const struct result *now = model_query(model, "now");
-	struct area rule = draw_section(&area, gauge->title), details = take_top(&area, 1);
-	double value = result_number(now, 0, gauge->now);
-	double peak = draw_history(area, model, gauge->role, gauge->series, gauge->cumulative);
+	double value = result_number(now, 0, gauge->now), peak;
+	struct unit_text figure = gauge_format(gauge, value);
+	struct area rule, details;
+	char title[64];
 
+	/* When the two do not fit, a cut title does less harm than a cut figure. */
+	text_fit(title, sizeof(title), gauge->title,
+		 MAX(0, area.width - text_width(figure.text) - 1));
+	rule = draw_section(&area, title);
+	details = take_top(&area, 1);
+	peak = draw_history(area, model, gauge->role, gauge->series, gauge->cumulative);
 	put(&rule, level_role(value, gauge->warning ?: INFINITY, gauge->bad ?: INFINITY), "%s",
-	    gauge_format(gauge, value).text);
+	    figure.text);
 	put(&rule, ROLE_PLAIN, " ");
 	if (peak > 0 && rule.width > 16)
 		put_right(&rule, ROLE_FAINT, " peak %s", gauge_format(gauge, peak).text);

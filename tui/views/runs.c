@@ -8,7 +8,7 @@ static const struct column columns[] = {
 	{ "Length", "duration_ns", FORMAT_NS, 8, 0, false },
 	{ "GCs", "collections", FORMAT_COUNT, 10, 70, false },
 	{ "Lost", "lost_events", FORMAT_COUNT, 8, 120, false },
-	{ "Ended", "ended", FORMAT_TEXT, 18, 76, false },
+	{ "Ended", "ended", FORMAT_TEXT, 0, 76, false },
 	{ "Runtime", "runtime", FORMAT_TEXT, 9, 130, false },
 	{ "Command", "command", FORMAT_TEXT, 0, 0, false },
 	{ 0 },

@@ -24,6 +24,22 @@ void put_prompt(struct area *bar, const char *label, const char *text)
 	put(bar, ROLE_SELECTED, " ");
 }
 
+int as_arrow(int key)
+{
+	switch (key) {
+	case 'h':
+		return INPUT_LEFT;
+	case 'j':
+		return INPUT_DOWN;
+	case 'k':
+		return INPUT_UP;
+	case 'l':
+		return INPUT_RIGHT;
+	default:
+		return key;
+	}
+}
+
 static bool continues_character(char byte)
 {
 	return (byte & 0xc0) == 0x80;

@@ -98,17 +98,23 @@ static void parse_json(struct document *document, struct node *node, json_t *val
 	}
 }
 
+static const char *skip_byte_order_mark(const char *bytes)
+{
+	return strncmp(bytes, "\xef\xbb\xbf", 3) ? bytes : bytes + 3;
+}
+
 struct document *document_parse(const struct file *file)
 {
 	struct document *document = checked(tn_new(&document_type));
-	json_t *json = json_loadb(file->bytes, file->size_bytes, 0, NULL);
+	const char *bytes = skip_byte_order_mark(file->bytes);
+	json_t *json = json_loads(bytes, 0, NULL);
 
 	document->file = file;
 	TN_SET(document->root, checked(tn_new(&node_type)));
 	if (json)
 		parse_json(document, document->root, json);
 	else
-		parse_text(document, file->bytes);
+		parse_text(document, bytes);
 	json_decref(json);
 	return document;
 }

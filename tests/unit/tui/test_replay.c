@@ -42,7 +42,7 @@ static void seeking_shows_the_state_of_that_moment(void **state)
 	assert_contains(frame, "PAUSED");
 	assert_lacks(frame, "0:09.500");
 	assert_gen2(screen_type(screen, "g0:03\n"), "3.00 MB");
-	assert_gen2(screen_press(screen, INPUT_RIGHT), "4.00 MB");
+	assert_gen2(screen_type(screen, "l"), "4.00 MB");
 	assert_gen2(screen_type(screen, "g#7\n"), "7.00 MB");
 	assert_contains(screen_type(screen, "g#70\n"), "holds no collection #70");
 	assert_contains(screen_type(screen, "gsoon\n"), "'soon' is neither a time");
@@ -210,6 +210,28 @@ static void a_six_second_pause_shows_while_it_lasts_and_then_as_one_row(void **s
 	fixture_close(f);
 }
 
+static void rolled_up_time_is_marked_and_still_counts_every_pause(void **state)
+{
+	struct fixture *f = fixture_open_limited("h.db", WRITER_LEAST_MAX_BYTES);
+	struct screen *screen;
+
+	(void)state;
+	fixture_begin(f);
+	for (int i = 0; i < 20000; i++) {
+		f->now_ns = i * 10 * MS;
+		fixture_collect(f, 0, i == 7 ? 9 * MS : 20 * US);
+		if (i % 500 == 0)
+			fixture_commit(f);
+	}
+	fixture_close(f);
+	screen = screen_open("h.db");
+	assert_contains(screen_type(screen, "2"), "THINNED");
+	assert_contains(screen_text(screen), "Pauses 20,000 ");
+	assert_contains(screen_type(screen, "ssss"), "Collection #8 ");
+	assert_lacks(screen_type(screen, "+++++++"), "THINNED");
+	screen_close(screen);
+}
+
 static void a_message_shows_for_a_while_and_stays_among_the_findings(void **state)
 {
 	struct screen *screen = open_busy_run();
@@ -252,6 +274,7 @@ int main(void)
 		e2e_test(silence_marks_the_figures_stale_and_losses_are_counted),
 		e2e_test(a_recording_that_broke_off_is_not_called_live),
 		e2e_test(a_six_second_pause_shows_while_it_lasts_and_then_as_one_row),
+		e2e_test(rolled_up_time_is_marked_and_still_counts_every_pause),
 		e2e_test(a_message_shows_for_a_while_and_stays_among_the_findings),
 		e2e_test(times_read_as_they_are_shown_and_as_people_type_them),
 	};
