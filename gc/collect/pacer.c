@@ -28,6 +28,12 @@
 #define HIGH_SURVIVAL 70
 #define COSTLY_SURVIVAL 40
 #define JUDGED_BYTES (3 * MB)
+/*
+ * While gen0 goes untraced, a small one is traced now and then. Survival only falls
+ * as gen0 grows, so if it is low there, the program has stopped keeping what it makes.
+ */
+#define PROBE_BYTES (512 * KB)
+#define PROBE_EVERY_BYTES (24 * MB)
 
 void pacer_init(struct pacer *pacer)
 {
@@ -76,6 +82,16 @@ static void stop_tracing(struct pacer *pacer, const struct heap_sizes *sizes,
 		2 * (pacer->gen2_growth_bytes + old_bytes(sizes)) + 4 * pace->budget_bytes;
 }
 
+static unsigned int untraced_survival(const struct heap_sizes *sizes)
+{
+	return sizes->spare_core ? COSTLY_SURVIVAL : HIGH_SURVIVAL;
+}
+
+static bool is_probing(const struct pacer *pacer)
+{
+	return pacer->young[0].untraced_bytes && pacer->unprobed_bytes >= PROBE_EVERY_BYTES;
+}
+
 static unsigned int percent(size_t part, size_t whole)
 {
 	return (unsigned int)(part * 100 / whole);
@@ -111,6 +127,20 @@ static void adapt(struct pacer *pacer, const struct heap_sizes *sizes, unsigned 
 		pacer->young[1].untraced_bytes = 0;
 }
 
+static void judge_probe(struct pacer *pacer, const struct heap_sizes *sizes,
+			const struct young_result *result)
+{
+	unsigned int survival = percent(result->survived_bytes[0], result->before_bytes[0] + 1);
+
+	if (result->before_bytes[0] < PROBE_BYTES / 2)
+		return;
+	pacer->unprobed_bytes = 0;
+	if (survival >= untraced_survival(sizes))
+		return;
+	pacer->young[0].survival = survival;
+	pacer->young[0].untraced_bytes = pacer->young[1].untraced_bytes = 0;
+}
+
 void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
 			const struct young_result *result)
 {
@@ -120,6 +150,10 @@ void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
 
 	pacer->fixed_ns = BASE_NS + excess(sizes->threads, 1) * THREAD_NS +
 			  result->root_bytes / ROOT_BYTES_PER_NS;
+	if (is_probing(pacer)) {
+		judge_probe(pacer, sizes, result);
+		return;
+	}
 	for (unsigned int gen = 0; gen <= result->generation; gen++) {
 		/* Each generation pays for its share of the survivors. */
 		double share = (double)(result->survived_bytes[gen] + 1) / (double)(survived + 1);
@@ -136,29 +170,42 @@ void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t b
 	struct young_pace *pace = &pacer->young[generation];
 
 	pace->untraced_bytes = excess(pace->untraced_bytes, bytes);
+	pacer->unprobed_bytes += generation ? 0 : bytes;
 }
 
 /* Gen1 is traced together with gen0 or not at all. */
 bool pacer_traces(const struct pacer *pacer, unsigned int generation)
 {
+	if (!generation && is_probing(pacer))
+		return true;
 	return !pacer->young[0].untraced_bytes && !pacer->young[generation].untraced_bytes;
 }
 
 /* Untraced, gen0 and gen1 share the budget, and marking measures the two as one nursery. */
 size_t pacer_gen0_bytes(const struct pacer *pacer)
 {
-	return pacer->young[0].budget_bytes / (pacer_traces(pacer, 0) ? 1 : 2);
+	const struct young_pace *gen0 = &pacer->young[0];
+
+	return is_probing(pacer) ? PROBE_BYTES
+				 : gen0->budget_bytes / (gen0->untraced_bytes ? 2 : 1);
 }
 
 bool pacer_gen1_is_due(const struct pacer *pacer, const struct heap_sizes *sizes)
 {
-	return sizes->gen1_bytes >= (pacer_traces(pacer, 0) ? pacer->young[1].budget_bytes : 1);
+	if (pacer->young[0].untraced_bytes)
+		return sizes->gen1_bytes && !is_probing(pacer);
+	return sizes->gen1_bytes >= pacer->young[1].budget_bytes;
 }
 
-size_t pacer_arriving_bytes(const struct pacer *pacer, const struct heap_sizes *sizes)
+size_t pacer_gen2_bytes(const struct pacer *pacer, const struct heap_sizes *sizes)
 {
-	return (pacer_traces(pacer, 1) ? 0 : sizes->gen1_bytes) +
+	return sizes->gen2_bytes + (pacer_traces(pacer, 1) ? 0 : sizes->gen1_bytes) +
 	       (pacer_traces(pacer, 0) ? 0 : pacer_gen0_bytes(pacer));
+}
+
+bool pacer_gen2_is_due(const struct pacer *pacer, const struct heap_sizes *sizes)
+{
+	return !is_probing(pacer) && pacer_gen2_bytes(pacer, sizes) >= pacer->gen2_trigger_bytes;
 }
 
 static void judge_untraced(struct pacer *pacer, const struct heap_sizes *sizes,
@@ -170,8 +217,7 @@ static void judge_untraced(struct pacer *pacer, const struct heap_sizes *sizes,
 	if (!result->untraced || result->untraced_bytes <= pace->budget_bytes / 4)
 		return;
 	pace->survival = percent(result->proven_bytes, result->untraced_bytes);
-	if (pace->untraced_bytes &&
-	    pace->survival >= (sizes->spare_core ? COSTLY_SURVIVAL : HIGH_SURVIVAL))
+	if (pace->untraced_bytes && pace->survival >= untraced_survival(sizes))
 		stop_tracing(pacer, sizes, generation);
 	else
 		pace->untraced_bytes = 0;
@@ -216,11 +262,13 @@ void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
 
 uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *sizes)
 {
-	size_t over = excess(sizes->gen2_bytes, pacer->gen2_goal_bytes) +
+	size_t over = excess(pacer_gen2_bytes(pacer, sizes), pacer->gen2_goal_bytes) +
 		      excess(sizes->loh_bytes, pacer->loh_trigger_bytes);
-	size_t allowed =
-		min_size(max_size(pacer->gen2_growth_bytes / 2, 32 * MB), headroom_bytes(sizes));
+	/* With no core of its own, the marker only falls further behind. */
+	size_t allowed = sizes->spare_core ? max_size(pacer->gen2_growth_bytes / 2, 40 * MB)
+					   : pacer->gen2_growth_bytes / 4;
 
+	allowed = min_size(allowed, headroom_bytes(sizes));
 	if (over <= allowed)
 		return 0;
 	return over <= 2 * allowed ? PAUSE_GOAL_NS / 2 : PAUSE_GOAL_NS;

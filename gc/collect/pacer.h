@@ -12,7 +12,8 @@ struct heap_sizes {
 	size_t gen2_bytes, gen2_object_bytes;
 	size_t loh_bytes, loh_slot_bytes, loh_objects;
 	size_t limit_bytes;
-	unsigned int threads, workers;
+	unsigned int threads; /* that have allocated since the last pause */
+	unsigned int workers;
 	bool spare_core; /* gen2 can be marked beside the program */
 };
 
@@ -28,8 +29,9 @@ struct pacer {
 	size_t gen2_growth_bytes;  /* how far gen2 is meant to grow between two */
 	size_t gen2_goal_bytes;	   /* size by which marking should have ended */
 	size_t loh_trigger_bytes, loh_budget_bytes;
-	size_t live_bytes; /* in gen2, at its last collection */
-	size_t fixed_ns;   /* what any collection costs before the first survivor */
+	size_t live_bytes;     /* in gen2, at its last collection */
+	size_t unprobed_bytes; /* gen0 promoted whole since a small one was last traced */
+	size_t fixed_ns;       /* what any collection costs before the first survivor */
 };
 
 /* One traced young collection. */
@@ -62,8 +64,9 @@ void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
 
 size_t pacer_gen0_bytes(const struct pacer *pacer);
 bool pacer_gen1_is_due(const struct pacer *pacer, const struct heap_sizes *sizes);
-/* How much of the young generations, with gen0 full, is as good as in gen2. */
-size_t pacer_arriving_bytes(const struct pacer *pacer, const struct heap_sizes *sizes);
+/* The size of gen2 and of what, with gen0 full, is bound to join it untraced. */
+size_t pacer_gen2_bytes(const struct pacer *pacer, const struct heap_sizes *sizes);
+bool pacer_gen2_is_due(const struct pacer *pacer, const struct heap_sizes *sizes);
 /* Whether to trace a young generation, rather than promote it whole. */
 bool pacer_traces(const struct pacer *pacer, unsigned int generation);
 /* Whether a blocking gen2 collection would be over sooner than a pause is allowed to last. */

@@ -14,6 +14,8 @@ struct pacer pacer;
 enum tn_latency latency;
 struct space fixed_space NOT_A_ROOT = { .generation = 2 };
 
+static unsigned int allocating_threads;
+
 struct pause {
 	struct collection *collection;
 	void (*fn)(void *);
@@ -30,9 +32,10 @@ struct heap_sizes heap_sizes(void)
 		.loh_slot_bytes = loh.slot_bytes,
 		.loh_objects = loh.objects,
 		.limit_bytes = heap.limit_bytes,
-		.threads = (unsigned int)thread_count,
+		.threads = allocating_threads,
 		.workers = settings.workers,
-		.spare_core = settings.workers > 1 && latency != TN_LATENCY_BATCH,
+		.spare_core = settings.workers > max_size(allocating_threads, 1) &&
+			      latency != TN_LATENCY_BATCH,
 	};
 
 	return sizes;
@@ -50,8 +53,15 @@ void pause_retire_thread(struct thread *thread)
 
 static void retire_all(void)
 {
-	for_each_thread(thread)
+	unsigned int allocating = 0;
+
+	for_each_thread(thread) {
+		allocating +=
+			thread->cursors[0].region || thread->cursors[1].region || thread == self;
 		pause_retire_thread(thread);
+	}
+	/* Two pauses in quick succession see few threads, so the count falls slowly. */
+	allocating_threads = (unsigned int)max_size(allocating, allocating_threads * 3 / 4);
 	space_close(&fixed_space);
 	pool_file_spent();
 	heap.gen[0].object_bytes = totals_small_bytes() - totals.aged_bytes;

@@ -106,13 +106,10 @@ static bool attend(void)
 	return true;
 }
 
-/* With `arriving_bytes` more, is gen2 due? */
-static bool collect_gen2_if_due(const struct heap_sizes *sizes, size_t arriving_bytes)
+static bool collect_gen2(const struct heap_sizes *sizes)
 {
-	size_t bytes = sizes->gen2_bytes + arriving_bytes;
-
-	return bytes >= pacer.gen2_trigger_bytes &&
-	       collect_old(sizes, EV_REASON_ALLOC_SMALL, pacer.gen2_trigger_bytes, bytes);
+	return collect_old(sizes, EV_REASON_ALLOC_SMALL, pacer.gen2_trigger_bytes,
+			   pacer_gen2_bytes(&pacer, sizes));
 }
 
 void trigger_small(void)
@@ -128,7 +125,7 @@ void trigger_small(void)
 	sizes = heap_sizes();
 	request.generation = pacer_gen1_is_due(&pacer, &sizes) ||
 			     (background.phase != BACKGROUND_MARKING && compact_pending());
-	if (!compact_pending() && collect_gen2_if_due(&sizes, pacer_arriving_bytes(&pacer, &sizes)))
+	if (!compact_pending() && pacer_gen2_is_due(&pacer, &sizes) && collect_gen2(&sizes))
 		return;
 	request.budget_bytes = request.generation ? pacer.young[1].budget_bytes : budget_bytes;
 	request.spent_bytes = request.generation ? sizes.gen1_bytes : gen0_spent_bytes();
@@ -148,8 +145,8 @@ void trigger_old(void)
 	else if (sizes.loh_bytes >= pacer.loh_trigger_bytes)
 		collect_old(&sizes, EV_REASON_ALLOC_LARGE, pacer.loh_budget_bytes,
 			    sizes.loh_bytes - pacer.loh_trigger_bytes + pacer.loh_budget_bytes);
-	else
-		collect_gen2_if_due(&sizes, 0);
+	else if (sizes.gen2_bytes >= pacer.gen2_trigger_bytes)
+		collect_gen2(&sizes);
 }
 
 /* Mostly gen0, and every kind of collection in turn. */
