@@ -12,3 +12,12 @@ $(BUILD)/bench/million.db: $(BUILD)/bench/history-write
 .PHONY: bench-history
 bench-history: $(BUILD)/tenure $(BUILD)/bench/history-write
 	tests/bench/history/measure $^
+
+# No benchmark workload may raise a finding. The tests try the quickest of them.
+BENCHES += bench-findings
+test-needs: $(BUILD)/bench/tenure
+
+.PHONY: bench-findings
+bench-findings: $(BUILD)/tenure $(BUILD)/bench/tenure $(BUILD)/doccache
+	tests/bench/history/alarms $(BUILD) trees churn cache large finalize threads \
+		splay graph compiler database orders search network crowd deep doccache

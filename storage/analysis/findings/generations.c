@@ -10,7 +10,8 @@
 #define EARLY_LEAST_SHARE_DEAD 0.85
 #define EARLY_LEAST_SHARE_OF_ALLOCATION 0.25
 
-#define GEN2_LEAST_SHARE 0.25
+#define GEN2_LEAST_COLLECTIONS 20
+#define GEN2_LEAST_SHARE 0.3
 #define GEN2_LEAST_COST 0.1
 
 #define INDUCED_LEAST_SHARE_OF_PAUSES 0.25
@@ -127,8 +128,8 @@ void check_gen2_ratio(struct check *check)
 			top_reason = automatic[i];
 		}
 	}
-	if (!(count >= LEAST_COLLECTIONS && count >= GEN2_LEAST_SHARE * check->all.collections &&
-	      cost >= GEN2_LEAST_COST))
+	if (!(count >= GEN2_LEAST_COLLECTIONS &&
+	      count >= GEN2_LEAST_SHARE * check->all.collections && cost >= GEN2_LEAST_COST))
 		return;
 	/* A collector with one generation has no ratio to keep. */
 	if (isnan(check->overview->last.gen0_bytes) && count == check->all.collections) {
