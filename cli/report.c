@@ -4,13 +4,36 @@
 
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "storage/analysis/findings.h"
+
+#define MOST_RUNS 10
 
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML };
+
+/* A server that forks makes more runs than anyone reads. Those with a finding come first. */
+static void choose_runs(struct reading *r)
+{
+	size_t chosen = 0;
+
+	for (size_t i = 0; i < r->scope_count && chosen < MOST_RUNS; i++) {
+		size_t later = r->scope_count - i - 1;
+		struct findings findings;
+
+		cli_progress("checking runs", (double)i / (double)r->scope_count);
+		/* A failure shows when the run is reported. */
+		if (!i || chosen + later < MOST_RUNS ||
+		    findings_read(r->db, r->scopes[i], &findings, &r->problem) || findings.count)
+			r->scopes[chosen++] = r->scopes[i];
+	}
+	r->scope_count = chosen;
+}
 
 static int build_reports(struct reading *r, json_t *reports)
 {
 	struct reader reader = { .db = r->db, .problem = &r->problem };
 
+	if (r->selection.run == RUN_LATEST_RECORDING)
+		choose_runs(r);
 	for (size_t i = 0; i < r->scope_count && !reader.err; i++) {
 		json_t *document = json_object();
 
@@ -18,7 +41,7 @@ static int build_reports(struct reading *r, json_t *reports)
 		if (json_array_append_new(reports, document))
 			return problem_set(&r->problem, -ENOMEM, "out of memory");
 		reader.scope = r->scopes[i];
-		report_build(&reader, document);
+		report_build(&reader, r->format != FORMAT_TEXT, document);
 	}
 	cli_progress("", 1);
 	return reader.err;
@@ -76,7 +99,7 @@ const struct command report_command = {
 	.usage =
 		"[OPTIONS] FILE\n\n"
 		"Prints findings, each with evidence, culprit and advice, and then the figures, for\n"
-		"each run of the latest recording. Findings do not change the exit status.\n\n"
+		"up to ten runs of the latest recording. Findings do not change the exit status.\n\n"
 		"  --format FORMAT     text (the default), json or html\n"
 		"  --run N             that run, or all\n" RANGE_USAGE OUTPUT_USAGE,
 	.run = run_report,

@@ -11,7 +11,7 @@
 
 /* What is added to each file's numbers. */
 struct offsets {
-	int64_t run, batch;
+	int64_t run, batch, snapshot;
 };
 
 int query_note_sources(sqlite3 *db, const char *path, struct problem *problem)
@@ -32,7 +32,7 @@ static void find_needed_tables(struct reader *target, sqlite3_stmt *statement)
 
 	target->err = db_exec(target->db,
 			      "CREATE TEMP TABLE needed (name PRIMARY KEY);"
-			      "INSERT INTO needed VALUES ('runs')",
+			      "INSERT INTO needed VALUES ('runs'), ('snapshots')",
 			      target->problem);
 	steps = reader_query(target,
 			     sqlite3_stmt_isexplain(statement) ? "SELECT 1 WHERE 0" : explain);
@@ -56,9 +56,11 @@ static void find_needed_tables(struct reader *target, sqlite3_stmt *statement)
 
 static int64_t offset_of(const char *table, const char *column, struct offsets offsets)
 {
-	if (!strcmp(table, "runs") && !strcmp(column, "batch"))
-		return offsets.batch;
-	return strcmp(column, strcmp(table, "runs") ? "run_id" : "id") ? 0 : offsets.run;
+	if (!strcmp(column, strcmp(table, "runs") ? "run_id" : "id"))
+		return offsets.run;
+	if (!strcmp(column, strcmp(table, "snapshots") ? "snapshot_id" : "id"))
+		return offsets.snapshot;
+	return !strcmp(table, "runs") && !strcmp(column, "batch") ? offsets.batch : 0;
 }
 
 static void copy_table(struct reader *source, struct reader *target, const char *table,
@@ -99,7 +101,8 @@ static void copy_table(struct reader *source, struct reader *target, const char 
 static void copy_file(const struct query *query, const char *path, struct reader *target)
 {
 	struct offsets offsets = { db_integer(target->db, "SELECT max(id) FROM runs", 0),
-				   db_integer(target->db, "SELECT max(batch) FROM runs", 0) };
+				   db_integer(target->db, "SELECT max(batch) FROM runs", 0),
+				   db_integer(target->db, "SELECT max(id) FROM snapshots", 0) };
 	struct reader source = { .problem = target->problem };
 	struct rows rows;
 

@@ -64,7 +64,7 @@ static int print_value(const struct printer *p, int column)
 	case QUERY_TABLE:
 		if (p->query->with_units && (number || type == SQLITE_NULL))
 			table_cell(p->table, format_by_name(column_name(p, column), value).text,
-				   number);
+				   number || unit_of_name(column_name(p, column)) != UNIT_COUNT);
 		else
 			table_cell(p->table, type == SQLITE_NULL ? "NULL" : text, number);
 		break;

@@ -272,7 +272,7 @@ static void add_ranking(struct reader *reader, const struct overview *o, json_t 
 	rows_end(&rows);
 }
 
-int report_build(struct reader *reader, json_t *document)
+int report_build(struct reader *reader, bool with_timeline, json_t *document)
 {
 	static const struct ranking rankings[] = {
 		{ "top_types", "alloc", "allocated_bytes", "error_bytes", 0 },
@@ -289,7 +289,8 @@ int report_build(struct reader *reader, json_t *document)
 	all = overview_totals(&o, ANY_GENERATION, NULL);
 	add_run(reader, &o, document);
 	add_findings(reader, document);
-	report_add_timeline(reader, &o, document);
+	if (with_timeline)
+		report_add_timeline(reader, &o, document);
 	add_summary(reader, &o, document);
 	add_memory(reader, &o, document);
 	report_add_survival(document, &all, report_quality(&o));

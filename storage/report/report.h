@@ -6,7 +6,7 @@
 #include "storage/report/document.h"
 
 /* Each fills in an empty JSON object. */
-int report_build(struct reader *reader, json_t *document);
+int report_build(struct reader *reader, bool with_timeline, json_t *document);
 int explain_build(struct reader *reader, int64_t seq, json_t *document);
 
 /* Between the files of this folder. */

@@ -1,5 +1,6 @@
 #include "storage/text/table.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -104,6 +105,16 @@ static bool cut_suffix(char *text, const char *suffix)
 	return true;
 }
 
+static bool is_acronym(const char *word, size_t length)
+{
+	static const char *const acronyms[] = { "cpu", "gc", "loh", "rss" };
+
+	for (size_t i = 0; i < sizeof(acronyms) / sizeof(*acronyms); i++)
+		if (length == strlen(acronyms[i]) && !strncasecmp(word, acronyms[i], length))
+			return true;
+	return false;
+}
+
 struct label label_of_name(const char *name)
 {
 	struct label label;
@@ -115,8 +126,15 @@ struct label label_of_name(const char *name)
 		*strrchr(label.text, '_') = '\0';
 	if (rate) /* it is shorter than what was cut */
 		memcpy(label.text + strlen(label.text), " rate", sizeof(" rate"));
-	for (char *at = label.text; (at = strchr(at, '_'));)
-		*at = ' ';
+	for (char *word = label.text; *word;) {
+		size_t length = strcspn(word, "_ ");
+
+		for (size_t i = 0; i < length && is_acronym(word, length); i++)
+			word[i] = (char)toupper((unsigned char)word[i]);
+		word += length;
+		if (*word)
+			*word++ = ' ';
+	}
 	return label;
 }
 

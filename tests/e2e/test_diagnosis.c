@@ -94,13 +94,15 @@ static void short_lived_large_objects_are_named(void **state)
 static void a_batch_that_outlives_gen1_dies_early(void **state)
 {
 	(void)state;
-	assert_blames("batch", "early_death", "struct job at batch_jobs (ailing.c:");
+	await_blame(start("env TENURE_GEN0_SIZE=1m " RECORD
+			  "-o batch.db -- " PROGRAM("ailing") " batch"),
+		    "batch", "early_death", "struct job at batch_jobs (ailing.c:");
 }
 
 static void declared_pressure_causes_too_many_gen2_collections(void **state)
 {
 	(void)state;
-	assert_blames("pressure", "gen2_ratio", "memory_pressure");
+	assert_blames("pressure", "frequent_gen2", "memory_pressure");
 }
 
 static void induced_collections_name_their_line(void **state)
@@ -155,9 +157,11 @@ static void survival_of_large_objects_matches_the_programs_own_count(void **stat
 			"h.db",
 			"SELECT count(*) FROM collections WHERE loh_survived_bytes > loh_before_bytes"),
 		0);
-	assert_int_equal(
-		query_int("h.db", "SELECT loh_survived_bytes FROM collections ORDER BY seq DESC"),
-		strtoll(kept, NULL, 10));
+	/* Each of the 48 takes whole lines of 128 bytes. */
+	assert_in_range(
+		query_int("h.db", "SELECT loh_survived_bytes FROM collections ORDER BY seq DESC") -
+			strtoll(kept, NULL, 10),
+		0, 48 * 256);
 	assert_int_equal(query_int("h.db",
 				   "SELECT sum(loh_survived_bytes) / total(loh_examined_bytes)"
 				   " BETWEEN 0.01 AND 0.99 FROM collection_totals"),

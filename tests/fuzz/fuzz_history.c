@@ -99,7 +99,8 @@ static void read_all(sqlite3 *db, struct scope scope)
 	json_t *documents = json_pack("[{}{}]");
 	struct problem problem;
 
-	report_build(&(struct reader){ db, scope, &problem, 0 }, json_array_get(documents, 0));
+	report_build(&(struct reader){ db, scope, &problem, 0 }, true,
+		     json_array_get(documents, 0));
 	explain_build(&(struct reader){ db, scope, &problem, 0 }, 3, json_array_get(documents, 1));
 	document_print_text(json_array_get(documents, 0), nowhere);
 	document_print_html("", documents, nowhere);

@@ -61,7 +61,7 @@ void check_leak(struct check *check);
 void check_finalizer_backlog(struct check *check);
 void check_stuck_finalizer(struct check *check);
 void check_early_death(struct check *check);
-void check_gen2_ratio(struct check *check);
+void check_frequent_gen2(struct check *check);
 void check_induced(struct check *check);
 void check_pinning(struct check *check);
 void check_slow_stop(struct check *check);

@@ -17,7 +17,7 @@ static const struct {
 	{ "induced_collections", "The program induces collections", check_induced },
 	{ "short_lived_large", "Large objects are short-lived", check_short_lived_large },
 	{ "early_death", "Objects die just after promotion", check_early_death },
-	{ "gen2_ratio", "Too many gen2 collections", check_gen2_ratio },
+	{ "frequent_gen2", "Too many gen2 collections", check_frequent_gen2 },
 	{ "pinning", "Heavy pinning", check_pinning },
 	{ "slow_stop", "A thread is slow to stop", check_slow_stop },
 	{ "off_cpu", "A pause was spent off CPU", check_off_cpu },

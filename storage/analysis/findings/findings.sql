@@ -68,19 +68,20 @@ GROUP BY 1 ORDER BY total(pause_ns) DESC LIMIT 1;
 -- name: slow_threads
 -- Over the latest collections and the longest.
 WITH picked AS (
-	SELECT * FROM (SELECT seq, slowest_tid, stop_ns, pause_ns, hijacked
+	SELECT * FROM (SELECT seq, slowest_tid, stop_ns, pause_ns, cpu_ns, hijacked
 		FROM collections INDEXED BY collections_by_time
 		WHERE run_id = :run AND time_ns >= :from AND time_ns < :to
 		ORDER BY time_ns DESC LIMIT 2000)
 	UNION
-	SELECT * FROM (SELECT seq, slowest_tid, stop_ns, pause_ns, hijacked
+	SELECT * FROM (SELECT seq, slowest_tid, stop_ns, pause_ns, cpu_ns, hijacked
 		FROM collections INDEXED BY long_pauses
 		WHERE run_id = :run AND pause_ns >= 1000000 AND time_ns >= :from AND time_ns < :to
 		ORDER BY pause_ns DESC LIMIT 200)
 )
 SELECT slowest_tid AS tid, t.name, count(*) AS collections, total(hijacked > 0) AS signalled,
 	total(stop_ns) AS stop_ns, max(stop_ns) AS max_stop_ns, seq,
-	sum(total(stop_ns)) OVER () AS all_stop_ns, sum(total(pause_ns)) OVER () AS all_pause_ns
+	sum(total(stop_ns)) OVER () AS all_stop_ns,
+	sum(total(ifnull(cpu_ns, pause_ns - stop_ns))) OVER () AS all_work_ns
 FROM picked LEFT JOIN threads t ON t.run_id = :run AND t.tid = slowest_tid
 GROUP BY 1 ORDER BY 5 DESC LIMIT 1;
 

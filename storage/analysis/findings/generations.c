@@ -5,9 +5,9 @@
 
 #define LEAST_COLLECTIONS 10
 
-#define EARLY_LEAST_COST 0.2
+#define EARLY_LEAST_COST 0.1
 #define EARLY_LEAST_SAMPLES 30
-#define EARLY_LEAST_SHARE_DEAD 0.85
+#define EARLY_LEAST_SHARE_DEAD 0.8
 #define EARLY_LEAST_SHARE_OF_ALLOCATION 0.25
 
 #define GEN2_LEAST_COLLECTIONS 20
@@ -108,7 +108,7 @@ static void explain_gen2_reason(struct check *check, const char *reason)
 		      : "Let less reach gen2: drop objects sooner, or give gen0 a larger budget.");
 }
 
-void check_gen2_ratio(struct check *check)
+void check_frequent_gen2(struct check *check)
 {
 	/* The others are asked for, by the program or by its tools. */
 	static const char *const automatic[] = { "alloc_small", "alloc_large", "low_memory",

@@ -3,21 +3,28 @@
 
 #define LEAST_FREE_BYTES 4e6
 #define LEAST_FREE_SHARE 0.5
-#define MOST_IN_LARGEST_HOLE 0.5
-#define REFILLED_SHARE 0.75
+#define MOST_IN_LARGEST_HOLE 0.67
+#define SMALL_HOLES 0.2
+#define LEAST_FREE_SHARE_IN_SMALL_HOLES 0.33
+#define REFILLED_SHARE 0.7
 #define STEADY_COLLECTIONS 6
 #define STEADY_GROWTH 1.1
 
 #define LEAST_COLLECTIONS 10
 #define LEAST_COST 0.1
 #define LEAST_SAMPLES 20
-#define LEAST_EARLY_SHARE 0.8
+#define LEAST_EARLY_SHARE 0.6 /* those allocated during a background collection survive it */
 
+/* The smaller the holes, the less free space it takes to matter. */
 static bool is_fragmented(const struct heap_point *heap)
 {
+	double largest_share = heap->loh_largest_free_bytes / heap->loh_free_bytes;
+	double least_share =
+		largest_share < SMALL_HOLES ? LEAST_FREE_SHARE_IN_SMALL_HOLES : LEAST_FREE_SHARE;
+
 	return heap->loh_free_bytes >= LEAST_FREE_BYTES &&
-	       heap->loh_free_bytes >= LEAST_FREE_SHARE * heap->loh_bytes &&
-	       !(heap->loh_largest_free_bytes >= MOST_IN_LARGEST_HOLE * heap->loh_free_bytes);
+	       heap->loh_free_bytes >= least_share * heap->loh_bytes &&
+	       !(largest_share >= MOST_IN_LARGEST_HOLE);
 }
 
 /* Holes that fill again before each collection, in a LOH that does not grow, are its budget. */
@@ -38,20 +45,23 @@ static bool holes_are_reused(struct check *check, const struct heap_point *heap)
 	       heap->loh_bytes <= STEADY_GROWTH * earlier_bytes;
 }
 
-/* The latest fragmented state, if it is the present one or most recent collections left one. */
+/* What the latest full collections left, if most of them or the last left it fragmented. */
 static const struct heap_point *fragmented_heap(const struct check *check)
 {
-	const struct heap_point *latest = NULL;
+	const struct heap_point *now = &check->overview->last, *latest = NULL;
 	size_t recent = (check->full_count + 2) / 3, count = 0;
 
+	if (!recent)
+		return is_fragmented(now) ? now : NULL;
 	for (size_t i = check->full_count - recent; i < check->full_count; i++)
 		if (is_fragmented(&check->full[i])) {
 			latest = &check->full[i];
 			count++;
 		}
-	if (recent && 2 * count < recent)
-		return NULL;
-	return is_fragmented(&check->overview->last) ? &check->overview->last : latest;
+	if (2 * count >= recent ||
+	    (latest == &check->full[check->full_count - 1] && is_fragmented(now)))
+		return latest;
+	return NULL;
 }
 
 /* For a runtime that does not report deaths. */

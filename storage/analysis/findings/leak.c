@@ -2,6 +2,9 @@
  * A leak shows in what full collections leave. The series is cut into five parts, of
  * which the first is warm-up. The lowest points of the other four must each be higher
  * than the last, at a pace that neither levels off nor comes from one step.
+ *
+ * Gen2's budget grows with gen2, so a leak brings few full collections. Three or four
+ * are judged point by point, and must span longer.
  */
 #include "storage/analysis/findings/check.h"
 #include "storage/slices.h"
@@ -9,7 +12,9 @@
 #include "storage/snapshot/query.h"
 
 #define PARTS 5
+#define LEAST_POINTS 3
 #define LEAST_WATCHED_NS 2e9
+#define LEAST_WATCHED_NS_WITHOUT_WARM_UP 10e9
 #define LEAST_GROWTH_BYTES 2e6
 #define LEAST_GROWTH_RATIO 0.05
 /* Few points rise in a row by chance more easily, so they must rise further. */
@@ -30,10 +35,21 @@ static double pace(const struct heap_point *from, const struct heap_point *to)
 	return (survivors(to) - survivors(from)) / (to->time_ns - from->time_ns);
 }
 
+static size_t part_count(const struct check *check)
+{
+	return check->full_count < PARTS ? check->full_count : PARTS;
+}
+
+static size_t warm_up_parts(const struct check *check)
+{
+	return check->full_count >= PARTS;
+}
+
 static const struct heap_point *floor_of_part(const struct check *check, size_t part)
 {
-	const struct heap_point *end = &check->full[(part + 1) * check->full_count / PARTS];
-	const struct heap_point *lowest = &check->full[part * check->full_count / PARTS];
+	size_t points = check->full_count, parts = part_count(check);
+	const struct heap_point *lowest = &check->full[part * points / parts];
+	const struct heap_point *end = &check->full[(part + 1) * points / parts];
 
 	for (const struct heap_point *heap = lowest; heap < end; heap++)
 		if (survivors(heap) < survivors(lowest))
@@ -54,13 +70,13 @@ static double share_rising(const struct check *check)
 
 static bool grows_steadily(const struct check *check)
 {
-	const struct heap_point *first = floor_of_part(check, 1),
-				*last = floor_of_part(check, PARTS - 1);
+	const struct heap_point *first = floor_of_part(check, warm_up_parts(check)),
+				*last = floor_of_part(check, part_count(check) - 1);
 	double growth = survivors(last) - survivors(first);
 	double ratio =
 		check->full_count < FEW_POINTS ? LEAST_GROWTH_RATIO_OF_FEW : LEAST_GROWTH_RATIO;
 
-	for (size_t part = 2; part < PARTS; part++)
+	for (size_t part = warm_up_parts(check) + 1; part < part_count(check); part++)
 		if (!(pace(floor_of_part(check, part - 1), floor_of_part(check, part)) >=
 		      LEAST_SHARE_OF_PACE * pace(first, last)))
 			return false;
@@ -149,6 +165,22 @@ static bool grows_in_snapshots(struct check *check)
 	return true;
 }
 
+static void say_too_few(struct check *check)
+{
+	const struct overview *o = check->overview;
+	struct heap_point midway =
+		heap_at(check->reader, o->scope.from_ns + (int64_t)(o->span_ns / 2));
+	double growth = o->last.gen2_bytes - midway.gen2_bytes;
+
+	check_verdict(check, FINDING_TOO_LITTLE_DATA, "needs %d full collections, saw %zu",
+		      LEAST_POINTS, check->full_count);
+	if (growth >= LEAST_GROWTH_BYTES)
+		check_say(
+			check, evidence,
+			". Gen2 grew by %s in the last %s, which may be garbage; `tenure snapshot` tells",
+			fmt_bytes(growth), fmt_ns(o->span_ns / 2));
+}
+
 void check_leak(struct check *check)
 {
 	const struct heap_point *first, *last;
@@ -159,23 +191,23 @@ void check_leak(struct check *check)
 		check_verdict(check, FINDING_UNAVAILABLE, "no heap sizes");
 		return;
 	}
-	if (check->full_count < PARTS) {
-		if (!grows_in_snapshots(check))
-			check_verdict(check, FINDING_TOO_LITTLE_DATA,
-				      "needs %d full collections, saw %zu", PARTS,
-				      check->full_count);
+	if (check->full_count < PARTS && grows_in_snapshots(check))
+		return;
+	if (check->full_count < LEAST_POINTS) {
+		say_too_few(check);
 		return;
 	}
-	first = floor_of_part(check, 1);
+	first = floor_of_part(check, warm_up_parts(check));
 	last = &check->full[check->full_count - 1];
 	rate = pace(first, last);
 	if (!grows_steadily(check) || !still_grows(check, last, rate))
 		return;
-	/* Where the holes grew by more than the objects, they are the story. */
+	/* Where the holes grew about as much as the objects, they are the story. */
 	if (check->loh_fragmented &&
-	    last->loh_free_bytes - first->loh_free_bytes > survivors(last) - survivors(first))
+	    last->loh_free_bytes - first->loh_free_bytes > (survivors(last) - survivors(first)) / 2)
 		return;
-	if (last->time_ns - first->time_ns < LEAST_WATCHED_NS) {
+	if (last->time_ns - first->time_ns <
+	    (warm_up_parts(check) ? LEAST_WATCHED_NS : LEAST_WATCHED_NS_WITHOUT_WARM_UP)) {
 		check_verdict(check, FINDING_TOO_LITTLE_DATA,
 			      "live memory grew for only %s, as it does when a program loads",
 			      fmt_ns(last->time_ns - first->time_ns));

@@ -5,7 +5,6 @@
 
 #define LONG_STOP_NS 250e6
 #define LEAST_SIGNALLED 5
-#define LEAST_SHARE_OF_PAUSES 0.5
 /* Waits spread over threads come from too few CPUs, and not from one thread's code. */
 #define LEAST_SHARE_OF_STOPS 0.8
 #define LEAST_COST 0.01
@@ -27,7 +26,7 @@ static bool is_habitual(const struct check *check, const struct rows *thread)
 
 	return row_number(thread, "signalled") >= LEAST_SIGNALLED &&
 	       row_number(thread, "signalled") >= row_number(thread, "collections") / 2 &&
-	       stop_ns >= LEAST_SHARE_OF_PAUSES * row_number(thread, "all_pause_ns") &&
+	       stop_ns >= row_number(thread, "all_work_ns") &&
 	       stop_ns >= LEAST_SHARE_OF_STOPS * row_number(thread, "all_stop_ns") &&
 	       check->all.stop_ns >= LEAST_COST * check->overview->span_ns;
 }

@@ -28,7 +28,7 @@ struct buffer {
 
 struct index {
 	TN_REF(struct index) next;
-	char bytes[90000];
+	char bytes[];
 };
 
 struct port {
@@ -49,7 +49,7 @@ static TN_TYPE(node_type, struct node, next);
 static TN_TYPE(session_type, struct session, next);
 static TN_TYPE(job_type, struct job, next);
 static TN_ARRAY_TYPE(buffer_type, struct buffer, bytes);
-static TN_TYPE(index_type, struct index, next);
+static TN_ARRAY_TYPE(index_type, struct index, bytes, next);
 static TN_TYPE_WITH(port_type, (.finalizer = close_port), struct port);
 
 static struct node *volatile ballast;
@@ -108,22 +108,26 @@ static void leak(long round)
 	rest(10000);
 }
 
+/* Each buffer is larger than every hole so far. */
 static void fragment(long round)
 {
-	struct index *index;
-
 	if (round < 100) {
-		checked(tn_new_array(&buffer_type, 400000 + round * 30000));
-		index = checked(tn_new(&index_type));
+		struct index *index;
+
+		checked(tn_new_array(&buffer_type, 200000 + round * 4000));
+		index = checked(tn_new_array(&index_type, 200000 + round * 4000));
 		TN_SET(index->next, indexes);
 		indexes = index;
 	}
-	rest(5000);
+	if (round == 100)
+		tn_collect(2);
+	rest(2000);
 }
 
 static void drop_large(long round)
 {
-	(void)round;
+	if (!round)
+		tn_set_latency(TN_LATENCY_BATCH);
 	keep_ballast(300000);
 	checked(tn_new_array(&buffer_type, 1000000));
 }
@@ -150,12 +154,15 @@ static void block_finalizer(long round)
 	rest(10000);
 }
 
+/* Each batch lives until it has reached gen2, and then is dropped. */
 static void batch_jobs(long round)
 {
-	struct job *batch = NULL;
+	struct job *first = checked(tn_new(&job_type)), *batch = first;
 
-	(void)round;
-	for (int i = 0; i < 150000; i++) {
+	if (!round)
+		tn_set_latency(TN_LATENCY_BATCH);
+	keep_ballast(500000);
+	while (tn_generation(first) < TN_MAX_GENERATION) {
 		struct job *job = checked(tn_new(&job_type));
 
 		TN_SET(job->next, batch);
@@ -182,12 +189,14 @@ static void induce(long round)
 
 static void pin(long round)
 {
-	for (int i = 0; round < 30 && i < 100; i++) {
-		make_garbage(100);
-		checked(tn_handle_new(TN_HANDLE_PINNED, checked(tn_new(&node_type))));
+	static struct tn_handle *handles[3000];
+
+	for (size_t i = 0; i < sizeof(handles) / sizeof(*handles); i++) {
+		make_garbage(10);
+		if (!round)
+			handles[i] = checked(tn_handle_new(TN_HANDLE_PINNED, NULL));
+		tn_handle_set(handles[i], checked(tn_new(&node_type)));
 	}
-	make_garbage(100000);
-	rest(1000);
 }
 
 static void *spin(void *arg)

@@ -53,13 +53,13 @@ static void assert_first_says(const char *evidence, const char *culprit)
 	assert_contains(findings.items[0].culprit, culprit);
 }
 
-static enum finding_state state_of(const char *id)
+static const struct finding *finding_of(const char *id)
 {
 	size_t i = 0;
 
 	while (strcmp(findings.items[i].id, id) != 0)
 		i++;
-	return findings.items[i].state;
+	return &findings.items[i];
 }
 
 /* A second of a healthy program, up to its full collection. */
@@ -98,8 +98,26 @@ static void steady_growth_is_a_leak_with_its_type_and_the_time_left(void **state
 			  "struct session at open_session (server.c:42)");
 	assert_memory_equal(findings.items[0].culprit, "struct session", 14);
 	assert_int_equal(findings.items[0].state, FINDING_CRITICAL);
-	assert_string_equal(diagnose(0, 4 * SECOND), "");
-	assert_int_equal(state_of("leak"), FINDING_TOO_LITTLE_DATA);
+	assert_string_equal(diagnose(0, 2 * SECOND), "");
+	assert_int_equal(finding_of("leak")->state, FINDING_TOO_LITTLE_DATA);
+}
+
+static void three_full_collections_show_a_leak_if_they_span_long_enough(void **state)
+{
+	struct fixture *f = begin();
+
+	(void)state;
+	for (int64_t second = 1; second <= 24; second++) {
+		young_second(f);
+		f->heap.gen2_bytes = second * 2 * MB;
+		if (second == 5 || second == 10 || second == 20)
+			fixture_collect(f, 2, MS);
+	}
+	assert_found(f, "leak");
+	assert_string_equal(diagnose(0, 15 * SECOND), "");
+	assert_contains(finding_of("leak")->evidence, "saw 2. Gen2 grew by 14.0 MB");
+	assert_found(WITH_SURVIVORS(10, 20, 30), "");
+	assert_contains(finding_of("leak")->evidence, "as it does when a program loads");
 }
 
 static void a_slow_leak_shows_behind_warm_up_and_noise(void **state)
@@ -124,7 +142,7 @@ static void loading_a_step_and_noise_are_no_leak(void **state)
 	for (int i = 0; i < 20; i++)
 		young_second(f);
 	assert_found(f, "");
-	assert_int_equal(state_of("leak"), FINDING_CLEAR);
+	assert_int_equal(finding_of("leak")->state, FINDING_CLEAR);
 }
 
 /* Each round keeps 100 KB, and leaves a hole of 1 MB unless the holes are refilled. */
@@ -296,9 +314,9 @@ static struct fixture *with_full_collections(enum ev_reason reason, int64_t paus
 static void too_many_gen2_collections_are_traced_to_their_reason(void **state)
 {
 	(void)state;
-	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 50 * MS), "gen2_ratio");
+	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 50 * MS), "frequent_gen2");
 	assert_first_says("30 : 0 : 30", "enters gen2 is struct session");
-	assert_found(with_full_collections(EV_REASON_LOW_MEMORY, 50 * MS), "gen2_ratio");
+	assert_found(with_full_collections(EV_REASON_LOW_MEMORY, 50 * MS), "frequent_gen2");
 	assert_contains(findings.items[0].advice, "Raise the limit");
 	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 100 * US), "");
 }
@@ -406,6 +424,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		e2e_test(steady_growth_is_a_leak_with_its_type_and_the_time_left),
+		e2e_test(three_full_collections_show_a_leak_if_they_span_long_enough),
 		e2e_test(a_slow_leak_shows_behind_warm_up_and_noise),
 		e2e_test(loading_a_step_and_noise_are_no_leak),
 		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/unit/storage/sample.h"
@@ -154,6 +155,42 @@ static void a_history_is_readable_while_it_is_written(void **state)
 	fixture_close(f);
 }
 
+static void the_manuals_examples_run(void **state)
+{
+	const char *text = file_text(SOURCE_DIR "/docs/history.md"), *start;
+	int count = 0;
+
+	(void)state;
+	sample_write("app.db", "struct late");
+	sample_write("old.db", "struct late");
+	for (; (start = strstr(text, "```sql\n")); count++) {
+		FILE *file = fopen("example.sql", "w");
+
+		start += strlen("```sql\n");
+		text = strstr(start, "```");
+		fwrite(start, 1, text - start, file);
+		fclose(file);
+		assert_contains(run_ok(QUERY "app.db - --format json < example.sql"), "{");
+	}
+	assert_true(count >= 4);
+	run_ok("grep -h '^tenure ' " SOURCE_DIR "/docs/history.md " SOURCE_DIR
+	       "/docs/report.md > commands");
+	assert_contains(run_ok("PATH=" BUILD_DIR ":$PATH sh -e commands"), "Findings");
+}
+
+static void the_manual_names_every_table_and_view(void **state)
+{
+	const char *manual = file_text(SOURCE_DIR "/docs/history.md"), *name;
+
+	(void)state;
+	sample_write("h.db", "struct late");
+	name = query_text("h.db",
+			  "SELECT group_concat('`' || name || '` ', '') FROM sqlite_schema"
+			  " WHERE type IN ('table', 'view') AND name NOT LIKE 'snapshot%%'");
+	for (; *name; name = strchr(name, ' ') + 1)
+		assert_contains(manual, text_of("%.*s", (int)strcspn(name, " "), name));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -166,6 +203,8 @@ int main(void)
 		e2e_test(a_bad_or_endless_query_gets_one_line),
 		e2e_test(a_failed_command_leaves_an_earlier_output_file_alone),
 		e2e_test(a_history_is_readable_while_it_is_written),
+		e2e_test(the_manuals_examples_run),
+		e2e_test(the_manual_names_every_table_and_view),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

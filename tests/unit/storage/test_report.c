@@ -120,7 +120,7 @@ static void after_a_late_attach_earlier_work_is_left_out_and_old_sizes_are_stale
 		r, "summary/allocated_bytes",
 		"{\"value\": 1000000, \"quality\": \"stale\", \"note\": \"seen 30.0 s before the end\"}");
 	assert_at(r, "heap_at_the_end/quality", "\"stale\"");
-	assert_at(r, "not_checked/leak", "\"too little data: needs 5 full collections, saw 0\"");
+	assert_at(r, "not_checked/leak", "\"too little data: needs 3 full collections, saw 0\"");
 }
 
 static void a_figure_that_the_runtime_lacks_is_unavailable_and_never_zero(void **state)
@@ -169,6 +169,24 @@ static void the_latest_recording_is_reported_and_others_are_mentioned(void **sta
 	assert_at(report("--run 1"), "run/command", "\"first\"");
 	assert_contains(run(TENURE " report h.db").err, "1 of the history's 2 runs");
 	assert_string_equal(run_ok(TENURE " report h.db --run all | grep -c ^Findings"), "2\n");
+}
+
+static void of_many_runs_the_first_and_those_with_findings_are_reported(void **state)
+{
+	struct fixture *f = fixture_open("h.db");
+
+	(void)state;
+	for (int run = 1; run <= 40; run++) {
+		struct record young;
+
+		fixture_begin(f);
+		young = fixture_collection(f, 0, SECOND);
+		young.gc_end.cpu_ns /= run == 17 ? 100 : 1;
+		fixture_finish(f, &young);
+	}
+	fixture_close(f);
+	assert_string_equal(run_ok(TENURE " report h.db | sed -n 's/^  run  *//p' | xargs"),
+			    "1 17 33 34 35 36 37 38 39 40\n");
 }
 
 static void explain_gives_the_reason_the_caller_and_the_parts(void **state)
@@ -316,6 +334,7 @@ int main(void)
 		e2e_test(a_figure_that_the_runtime_lacks_is_unavailable_and_never_zero),
 		e2e_test(a_killed_run_says_which_collection_was_under_way),
 		e2e_test(the_latest_recording_is_reported_and_others_are_mentioned),
+		e2e_test(of_many_runs_the_first_and_those_with_findings_are_reported),
 		e2e_test(explain_gives_the_reason_the_caller_and_the_parts),
 		e2e_test(the_timeline_export_has_a_span_for_each_collection_and_counters),
 		e2e_test(folded_stacks_run_from_main_to_the_type),
