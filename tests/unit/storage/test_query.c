@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "storage/db.h"
 #include "tests/unit/storage/sample.h"
 
 #define QUERY TENURE " query "
@@ -28,6 +29,19 @@ static void each_format_shows_numbers_text_null_and_blobs(void **state)
 	assert_string_equal(run_ok(QUERY "h.db 'SELECT * FROM collections' | wc -l"), "1001\n");
 }
 
+static void add_empty_snapshot(const char *path)
+{
+	struct problem problem;
+	sqlite3 *db;
+
+	assert_int_equal(history_open_writable(path, &db, &problem), 0);
+	assert_int_equal(db_exec(db,
+				 "INSERT INTO snapshots (run_id, id, time_ns) VALUES (1, 1, 5e9)",
+				 &problem),
+			 0);
+	sqlite3_close(db);
+}
+
 static void every_named_query_gives_rows_and_can_be_printed_and_run_again(void **state)
 {
 	const char *line = run_ok(QUERY "--list");
@@ -35,6 +49,7 @@ static void every_named_query_gives_rows_and_can_be_printed_and_run_again(void *
 
 	(void)state;
 	sample_write("h.db", "struct late");
+	add_empty_snapshot("h.db");
 	for (; *line; line = strchr(line, '\n') + 1, count++) {
 		const char *name = text_of("%.*s", (int)strcspn(line, " "), line);
 		const char *rows = run_ok(QUERY "h.db %s --format json", name);
@@ -46,6 +61,7 @@ static void every_named_query_gives_rows_and_can_be_printed_and_run_again(void *
 				"\"run\": 2");
 	}
 	assert_true(count >= 12);
+	assert_csv("h.db h.db 'SELECT run_id, id FROM snapshots'", "1,1\n2,2\n");
 	assert_contains(run_ok(QUERY "h.db Worst_Pauses"), "1000  9.99 s");
 	assert_csv("h.db phases",
 		   "1,,5000000000,0,500000000,,500,125250000\n"
