@@ -150,10 +150,14 @@ uint32_t tn_hash(const void *object);
 
 /* Stores */
 
-/* field = value, with the write barrier. The value is evaluated first, and each side once. */
+/*
+ * field = value, with the write barrier. The value is evaluated first, and each side once.
+ * A negative size here means that the field is neither TN_REF nor TN_VALUE.
+ */
 #define TN_SET(field, value)                                                                 \
 	do {                                                                                 \
 		__typeof__(field) tn_value_ = (value);                                       \
+		(void)sizeof(char[TN_KIND_(field) != TN_SLOT_DATA ? 1 : -1]);                \
 		tn_store_(&(field), (uintptr_t)tn_value_, TN_KIND_(field) == TN_SLOT_VALUE); \
 	} while (0)
 
@@ -232,7 +236,7 @@ uint64_t tn_thread_allocated_bytes(void);
 void tn_suppress_finalizer(void *object);
 /* Undoes a suppression, or else queues one more run. */
 int tn_reregister_finalizer(void *object);
-/* Runs the finalizer now, on this thread, and suppresses it. A second call does nothing. */
+/* Runs the finalizer now, on this thread, and suppresses it; nothing if it has run already. */
 void tn_dispose(void *object);
 /* TN_USING struct port *p = ...; disposes of p, unless it is NULL, at the end of the scope. */
 #define TN_USING __attribute__((cleanup(tn_dispose_at_)))

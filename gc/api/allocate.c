@@ -165,6 +165,24 @@ static NOINLINE uintptr_t allocate_old(struct thread *thread, size_t bytes, uint
 	return object;
 }
 
+INLINE uintptr_t place(struct thread *thread, size_t bytes, uint64_t header)
+{
+	return (header & H_SIZE) && !(header & H_FIXED) ? allocate_young(thread, header)
+							: allocate_old(thread, bytes, header);
+}
+
+/* Garbage that waits for its finalizer cannot be freed by any number of collections. */
+static NOINLINE uintptr_t place_after_finalizers(struct thread *thread, size_t bytes,
+						 uint64_t header)
+{
+	bool worth_retrying;
+
+	api_leave();
+	worth_retrying = finalizer_catch_up();
+	thread_enter();
+	return worth_retrying ? place(thread, bytes, header) : 0;
+}
+
 /* Returns the size with the header, or 0. */
 INLINE size_t size_of(const struct tn_type *type, size_t length)
 {
@@ -227,8 +245,9 @@ INLINE void *allocate(struct tn_type *type, size_t length, uint64_t flags, struc
 	if (bytes < layout_of(header)->large_bytes)
 		header |= bytes;
 
-	object = (header & H_SIZE) && !flags ? allocate_young(thread, header)
-					     : allocate_old(thread, bytes, header);
+	object = place(thread, bytes, header);
+	if (unlikely(!object))
+		object = place_after_finalizers(thread, bytes, header);
 	if (unlikely(!object || (type->finalizer && !list_push(&thread->finalizable, object))))
 		return exhausted(type, bytes);
 	buffer_count(thread);

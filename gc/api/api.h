@@ -69,5 +69,7 @@ int finalizer_start(void);
 /* In a forked child, with the heap lock held. True if there was a finalizer thread. */
 bool finalizer_forget(void);
 void finalizer_run_at_exit(void);
+/* Waits for the queued finalizers. True if any has run since this thread last asked. */
+bool finalizer_catch_up(void);
 
 #endif

@@ -8,6 +8,8 @@
 
 /* At exit, a finalizer that takes longer than this is taken to be stuck. */
 #define EXIT_PATIENCE_MS 2000
+/* Likewise when an allocation waits for the memory that finalizable garbage holds. */
+#define MEMORY_PATIENCE_MS 500
 
 static struct lock start_lock;
 static bool started;
@@ -39,6 +41,7 @@ static NOINLINE void run_batch(struct block *block)
 		WRITE_ONCE(block->items[i], 0);
 		header = header_read(object);
 		if (!take_suppression(object)) {
+			__atomic_fetch_or(header_of(object), H_FINALIZED, __ATOMIC_RELAXED);
 			trace_run_finalizer(header_type(header), layout_of(header)->type->finalizer,
 					    (void *)object);
 			WRITE_ONCE(finalization.runs, finalization.runs + 1);
@@ -207,15 +210,29 @@ static void collect_and_queue(void *arg)
 		.generation = 2, .reason = EV_REASON_INDUCED, .then = queue_everything });
 }
 
-void finalizer_run_at_exit(void)
+static void wait_unless_stuck(int64_t patience_ms)
 {
 	uint64_t before;
 
-	heap_with_lock(collect_and_queue, NULL);
 	do
 		before = finalize_backlog();
-	while (tn_wait_for_finalizers(EXIT_PATIENCE_MS) == -ETIMEDOUT &&
-	       finalize_backlog() < before);
+	while (tn_wait_for_finalizers(patience_ms) == -ETIMEDOUT && finalize_backlog() < before);
+}
+
+void finalizer_run_at_exit(void)
+{
+	heap_with_lock(collect_and_queue, NULL);
+	wait_unless_stuck(EXIT_PATIENCE_MS);
+}
+
+bool finalizer_catch_up(void)
+{
+	static __thread uint64_t seen_runs;
+	uint64_t before = seen_runs;
+
+	wait_unless_stuck(MEMORY_PATIENCE_MS);
+	seen_runs = READ_ONCE(finalization.runs);
+	return seen_runs != before;
 }
 
 /* True if it was not suppressed before. */
@@ -239,6 +256,7 @@ int tn_reregister_finalizer(void *object)
 
 	if (!tn_type_of(object)->finalizer)
 		return fail(-EINVAL, "type %.80s has no finalizer", tn_type_of(object)->name);
+	__atomic_fetch_and(header_of((uintptr_t)object), ~H_FINALIZED, __ATOMIC_RELAXED);
 	if (take_suppression((uintptr_t)object))
 		return 0;
 	thread = api_enter();
@@ -251,7 +269,14 @@ int tn_reregister_finalizer(void *object)
 
 void tn_dispose(void *object)
 {
-	if (object && suppress(object))
+	uint64_t *header;
+
+	if (!object || !tn_type_of(object)->finalizer)
+		return;
+	/* An owner's finalizer may dispose of what was finalized just before it. */
+	header = header_of((uintptr_t)object);
+	if (!(__atomic_fetch_or(header, H_FINALIZED, __ATOMIC_RELAXED) & H_FINALIZED) &&
+	    suppress(object))
 		tn_type_of(object)->finalizer(object);
 	TN_KEEP_ALIVE(object);
 }

@@ -92,16 +92,16 @@ static int find_stack(struct stack *stack)
 	return 0;
 }
 
-int tn_thread_attach(void)
+/* Takes over `thread`, zeroed memory, or maps its own when that is NULL. */
+static int attach(struct thread *thread)
 {
-	struct thread *thread;
 	struct stack stack;
 	sigset_t stop;
-	int err = self ? 0 : init_by_default();
+	int err = find_stack(&stack);
 
-	if (self || err || (err = find_stack(&stack)))
+	if (err)
 		return err;
-	thread = os_map(sizeof(*thread));
+	thread = thread ? thread : os_map(sizeof(*thread));
 	if (!thread)
 		return fail(-ENOMEM, "no memory to attach a thread");
 	thread->buffer = &tn_buffer_;
@@ -121,6 +121,13 @@ int tn_thread_attach(void)
 	thread_count++;
 	heap_unlock();
 	return 0;
+}
+
+int tn_thread_attach(void)
+{
+	int err = self ? 0 : init_by_default();
+
+	return self || err ? err : attach(NULL);
 }
 
 int tn_thread_detach(void)
@@ -154,6 +161,7 @@ struct thread *api_enter_slowly(void)
 struct thread_start {
 	void *(*fn)(void *);
 	struct tn_handle *arg;
+	struct thread *thread; /* mapped by the creator, who can still report a failure */
 };
 
 static void *thread_main(void *arg)
@@ -162,8 +170,8 @@ static void *thread_main(void *arg)
 	void *object;
 
 	free(arg);
-	api_enter_or_die();
-	api_leave();
+	if (attach(start.thread))
+		die("%s", tn_error());
 	object = tn_handle_get(start.arg);
 	tn_handle_free(start.arg);
 	return start.fn(object);
@@ -173,14 +181,17 @@ int tn_thread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(
 {
 	struct thread_start *start = malloc(sizeof(*start));
 	struct tn_handle *handle = tn_handle_new(TN_HANDLE_STRONG, arg);
+	struct thread *state = os_map(sizeof(*state));
 	int err = ENOMEM;
 
-	if (start && handle) {
-		*start = (struct thread_start){ fn, handle };
+	if (start && handle && state) {
+		*start = (struct thread_start){ fn, handle, state };
 		err = pthread_create(thread, attr, thread_main, start);
 	}
 	if (!err)
 		return 0;
+	if (state)
+		os_unmap(state, sizeof(*state));
 	tn_handle_free(handle);
 	free(start);
 	return fail(-err, "cannot create a thread (errno %d)", err);

@@ -259,6 +259,17 @@ void evacuate_from_cards(void)
 	job.task = card_task;
 }
 
+/* Not through the stack: slots of kept objects stay condemned, and would fill it again each time.
+ */
+static void rescan_slot(uintptr_t *slot, bool tagged, void *arg)
+{
+	const struct scan *scan = arg;
+	uintptr_t object = slot_decode(*slot, tagged);
+
+	if (is_object(object) && !generation_of(object))
+		process_item(scan->tracer, (uintptr_t)slot | tagged | scan->in_gen2, false);
+}
+
 static void rescan_object(uintptr_t object, void *arg)
 {
 	uintptr_t start = region_start(*(size_t *)arg);
@@ -267,7 +278,7 @@ static void rescan_object(uintptr_t object, void *arg)
 	bool in_gen2 = card & CARD_GEN ? card & 2 : card_source(card);
 
 	if ((card & CARD_GEN) || bit_test(heap.keeps, word_of(object - HEADER_BYTES)))
-		slots_between(object, header, start, start + REGION_BYTES, scan_slot,
+		slots_between(object, header, start, start + REGION_BYTES, rescan_slot,
 			      &(struct scan){ tracers, in_gen2 ? ITEM_IN_GEN2 : 0 });
 }
 

@@ -23,6 +23,11 @@ static struct {
 
 static struct {
 	uint64_t collections;
+	size_t baseline_bytes; /* of nearly empty regions */
+} stranded;
+
+static struct {
+	uint64_t collections;
 	uint64_t until_bytes; /* of all allocation; 0 outside a region */
 } no_gc;
 
@@ -112,15 +117,40 @@ static bool collect_gen2(const struct heap_sizes *sizes)
 			   pacer_gen2_bytes(&pacer, sizes));
 }
 
+/* A few dead objects that were once pinned can leave many regions useless to long objects. */
+static bool collect_gen2_if_stranded(size_t gen0_budget_bytes)
+{
+	size_t bytes = bits_count(heap.sets[POOL_OPEN], (heap.small_end + 63) / 64) * REGION_BYTES;
+	size_t budget_bytes = pacer.gen2_growth_bytes + gen0_budget_bytes;
+	struct heap_sizes sizes;
+
+	if (stranded.collections != totals.collections[2] || background.phase != BACKGROUND_IDLE)
+		stranded.baseline_bytes = bytes;
+	stranded.collections = totals.collections[2];
+	bytes = excess(bytes, stranded.baseline_bytes);
+	if (bytes < max_size(budget_bytes, stranded.baseline_bytes))
+		return false;
+	sizes = heap_sizes();
+	return collect_old(&sizes, EV_REASON_ALLOC_SMALL, budget_bytes, bytes);
+}
+
+/*
+ * A small budget gives a thread one region; the slack keeps that from becoming two.
+ * Threads are charged by the region, so several can use up a budget and allocate little.
+ */
+static bool gen0_is_spent(size_t budget_bytes)
+{
+	return gen0_spent_bytes() && gen0_spent_bytes() + REGION_BYTES / 8 >= budget_bytes &&
+	       totals_small_bytes() - totals.aged_bytes >= budget_bytes / 4;
+}
+
 void trigger_small(void)
 {
 	size_t budget_bytes = settings.gen0_bytes ? settings.gen0_bytes : pacer_gen0_bytes(&pacer);
 	struct request request = { .reason = EV_REASON_ALLOC_SMALL, .may_skip_tracing = true };
 	struct heap_sizes sizes;
 
-	/* A small budget gives a thread one region; the slack keeps that from becoming two. */
-	if (!attend() || !gen0_spent_bytes() ||
-	    gen0_spent_bytes() + REGION_BYTES / 8 < budget_bytes)
+	if (!attend() || collect_gen2_if_stranded(budget_bytes) || !gen0_is_spent(budget_bytes))
 		return;
 	sizes = heap_sizes();
 	request.generation = pacer_gen1_is_due(&pacer, &sizes) ||

@@ -22,6 +22,7 @@
 #define H_KEYED (1ULL << 20)	  /* a dependent handle waits for it to be reached */
 #define H_ALIGNED (1ULL << 21)	  /* to more than a word */
 #define H_SUPPRESSED (1ULL << 22) /* its finalizer is to be skipped once */
+#define H_FINALIZED (1ULL << 23)  /* its finalizer has run since it was last registered */
 #define H_TYPE_SHIFT 24
 #define H_HASH_SHIFT 40
 #define H_HASH_BITS 23

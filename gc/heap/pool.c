@@ -88,9 +88,20 @@ static size_t take_resident(enum pool_wish wish)
 	return index;
 }
 
+/* The highest open region has had the least use. Without it, each pin would cost a new one. */
+static size_t take_roomier(const struct cursor *cursor)
+{
+	size_t index = cursor->fruitless == 1
+			       ? bit_find_back(heap.sets[POOL_OPEN], heap.small_end - 1)
+			       : NO_BIT;
+
+	return index == NO_BIT ? take_resident(WISH_EMPTY) : index;
+}
+
 size_t cursor_acquire(struct cursor *cursor, enum pool_wish wish, enum pool_growth growth)
 {
-	size_t index = take_resident(cursor->fruitless && wish != WISH_SCRAPS ? WISH_EMPTY : wish);
+	size_t index = cursor->fruitless && wish != WISH_SCRAPS ? take_roomier(cursor)
+								: take_resident(wish);
 	struct region *region;
 
 	if (index == heap.small_end && growth != GROW_NOT)
@@ -101,7 +112,8 @@ size_t cursor_acquire(struct cursor *cursor, enum pool_wish wish, enum pool_grow
 	heap_make_resident(region);
 	region->owned = true;
 	pool_file(index);
-	*cursor = (struct cursor){ .region = region, .index = index };
+	*cursor =
+		(struct cursor){ .region = region, .index = index, .fruitless = cursor->fruitless };
 	return bits_count(region->free, LINE_SET_WORDS);
 }
 
@@ -133,7 +145,7 @@ size_t cursor_release(struct cursor *cursor, unsigned int generation)
 	region->owned = false;
 	bit_set(heap.sets[SET_SPENT], cursor->index);
 	cursor->region = NULL;
-	cursor->fruitless = !lines;
+	cursor->fruitless = lines ? 0 : cursor->fruitless + 1;
 	return bits_count(region->free, LINE_SET_WORDS);
 }
 

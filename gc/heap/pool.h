@@ -23,7 +23,7 @@ struct cursor {
 	struct region *region; /* or NULL */
 	size_t index;
 	size_t line;			  /* free lines below this one have been handed out */
-	bool fruitless;			  /* its last region had no run that was long enough */
+	unsigned int fruitless;		  /* regions in a row with no run that was long enough */
 	uint64_t skipped[LINE_SET_WORDS]; /* too short; out of region->free meanwhile */
 };
 

@@ -73,7 +73,7 @@ size_t space_close(struct space *space)
 	close_span(space);
 	for (size_t i = 0; i < 2; i++) {
 		cursor_release(&space->cursors[i], space->generation);
-		space->cursors[i].fruitless = false;
+		space->cursors[i].fruitless = 0;
 	}
 	bytes = space->bytes;
 	space->bytes = 0;

@@ -46,7 +46,7 @@ void buffer_retire(struct thread *thread)
 	move_to(thread, (struct span){ 0, 0 });
 	for (size_t i = 0; i < 2; i++) {
 		cursor_release(&thread->cursors[i], 0);
-		thread->cursors[i].fruitless = false;
+		thread->cursors[i].fruitless = 0;
 	}
 }
 
