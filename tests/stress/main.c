@@ -4,6 +4,7 @@
  */
 #include "tests/stress/stress.h"
 
+#include "gc/collect/work.h"
 #include "gc/trace/hooks.h"
 
 #include <signal.h>
@@ -33,6 +34,7 @@ static const struct mode modes[] = {
 	{ "sustained", "TENURE_LATENCY=sustained TENURE_GEN0_SIZE=16M", 2, 48000, 160000, false },
 	{ "exhaustion", "TENURE_HEAP_LIMIT=16M TENURE_WORKERS=3", 2, 32000, 80000, true },
 	{ "low-latency", "TENURE_LATENCY=low TENURE_LOH_THRESHOLD=4000", 2, 8000, 80000, false },
+	{ "tiny-stack", "STRESS_STACK_ITEMS=16 TENURE_WORKERS=3", 2, 4000, 30000, false },
 	{ "every-allocation", "TENURE_STRESS=1", 2, 50, 600, false },
 };
 
@@ -55,7 +57,7 @@ void __wrap_trace_on_gc_end(const struct ev_gc_end *end, const struct call_site 
 	__real_trace_on_gc_end(end, induced_by);
 }
 
-void die(const char *format, ...)
+void stop(const char *format, ...)
 {
 	va_list arguments;
 
@@ -100,12 +102,12 @@ static const struct mode *mode_for(uint64_t seed)
 }
 
 /* The caller's own TENURE_* variables win over the mode's. */
-static void apply_settings(const char *settings)
+static void apply_settings(const char *variables)
 {
 	char name[64], value[64];
 
-	for (int used; sscanf(settings, " %63[^=]=%63s%n", name, value, &used) == 2;
-	     settings += used)
+	for (int used; sscanf(variables, " %63[^=]=%63s%n", name, value, &used) == 2;
+	     variables += used)
 		setenv(name, value, 0);
 }
 
@@ -114,6 +116,7 @@ static void run_here(const struct round *round)
 	uint64_t start_ns = now_ns();
 
 	apply_settings(round->mode->settings);
+	work_stack_limit = number_from("STRESS_STACK_ITEMS", work_stack_limit);
 	round_run(round);
 	printf("seed %lu %-16s %5.1f s  gen0 %lu gen1 %lu gen2 %lu background %lu untraced %lu "
 	       "parallel %lu compacted %lu hijacked %lu\n",

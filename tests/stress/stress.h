@@ -171,8 +171,8 @@ static inline size_t twin_slots(const struct twin *twin)
 	return shape_slots(shape_of(twin->id), twin->length);
 }
 
-__attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
-#define REQUIRE(condition, ...) ((condition) ? (void)0 : die(__VA_ARGS__))
+__attribute__((noreturn, format(printf, 1, 2))) void stop(const char *format, ...);
+#define REQUIRE(condition, ...) ((condition) ? (void)0 : stop(__VA_ARGS__))
 /* For calls that return 0 on success. */
 #define MUST(call) REQUIRE(!(call), "%s failed: %s", #call, tn_error())
 

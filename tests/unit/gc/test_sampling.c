@@ -6,12 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <cmocka.h>
-
 #include "gc/os/base.h"
 #include "gc/trace/random.h"
 #include "gc/trace/spacing.h"
 #include "gc/trace/unwind.h"
+
+/* Last, because its macro fail() would rename the collector's function. */
+#include <cmocka.h>
 
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 #define NO_TAIL_CALL() __asm__ volatile("")
