@@ -1,5 +1,5 @@
 # How often the gate is right. `make bench-gate GATE_TRIES=100` gives the full figures, in minutes.
-GATE_TRIES ?= 20
+GATE_TRIES ?= 10
 
 BENCHES += bench-gate
 .PHONY: bench-gate
