@@ -162,8 +162,8 @@ static void print_growth(const struct growth *growth, const char *title, const c
 		putchar('\n');
 	}
 	if (changed > shown)
-		printf("%sand %s smaller changes; --format json lists all\n", margin,
-		       fmt_count(changed - shown));
+		printf("%sand %s smaller change%s; --format json lists all\n", margin,
+		       fmt_count(changed - shown), changed - shown == 1 ? "" : "s");
 }
 
 /* In Markdown an indented block shows any name as text. */

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -115,6 +116,15 @@ static int request_and_wait(struct recording *recording, struct problem *problem
 	return err;
 }
 
+static bool is_stopped(pid_t pid)
+{
+	char *state = process_read_item(pid, "status", '\n', "State:");
+	bool stopped = state && strstr(state, "stop");
+
+	free(state);
+	return stopped;
+}
+
 static int take_snapshot(struct recording *recording)
 {
 	const struct runtime *runtime;
@@ -127,6 +137,10 @@ static int take_snapshot(struct recording *recording)
 	if (strcmp(runtime->name, "tenure") != 0)
 		return cli_error("process %d runs %s, and snapshots need libtenure", recording->pid,
 				 runtime->name);
+	if (is_stopped(recording->pid))
+		return cli_error(
+			"process %d is stopped, and sends no snapshot until it is continued",
+			recording->pid);
 	err = recording_open(recording, &problem);
 	if (err)
 		return err == -EBUSY ? ask_recorder(recording, &problem)

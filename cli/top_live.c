@@ -109,7 +109,7 @@ static void take_snapshot(struct dashboard *dashboard, int key)
 		return;
 	}
 	dashboard->view = VIEW_heap;
-	dashboard_reply(dashboard, "Taking a snapshot.");
+	messages_add(dashboard->messages, false, "taking a snapshot");
 }
 
 static const struct binding live_bindings[] = {

@@ -204,9 +204,9 @@ static void print_sites(struct question *question)
 
 	for (int i = 0; rows_next(&rows); i++) {
 		if (!i)
-			puts("\nWhere the long-lived ones were allocated, estimated from samples:");
+			puts("\nWhere the whole run allocated the long-lived ones, estimated from samples:");
 		printf("%10s  ", fmt_bytes(row_integer(&rows, "bytes")));
-		text_put(stdout, row_text(&rows, "site"));
+		text_put(stdout, row_text(&rows, "calls"));
 		putchar('\n');
 	}
 }

@@ -44,15 +44,21 @@ WITH held AS (
 SELECT *, 1.0 * weight_bytes / sum(weight_bytes) OVER (PARTITION BY type) AS type_ratio,
 	count(*) OVER () AS paths,
 	(SELECT path FROM snapshot_paths
-	 WHERE run_id = :run AND snapshot_id = :snapshot AND id = other_root_id) AS other_root
+	 WHERE run_id = :run AND snapshot_id = :snapshot AND id = held.other_root_id) AS other_root
 FROM held ORDER BY weight_bytes DESC, id LIMIT :limit;
 
 -- Where the objects of :type that reached gen2 or the LOH and have not died were allocated.
 -- name: sites
-SELECT site, sum(iif(event = 'death', -weight, weight)) AS bytes FROM named_samples
-WHERE run_id = :run AND type = :type AND site IS NOT NULL
+SELECT site || ifnull(', called by ' || f.name ||
+		ifnull(' (' || replace(f.file, rtrim(f.file, replace(f.file, '/', '')), '') || ':' ||
+			nullif(f.line, 0) || ')', ''), '') AS calls,
+	sum(iif(event = 'death', -weight, weight)) AS bytes
+FROM named_samples s
+LEFT JOIN stack_frames k ON (k.run_id, k.stack_id, k.depth) = (s.run_id, s.stack_id, 1)
+LEFT JOIN frames f ON (f.run_id, f.id) = (s.run_id, k.frame_id)
+WHERE s.run_id = :run AND type = :type AND site IS NOT NULL
 	AND (event = 'alloc' AND large OR event IN ('promote', 'death') AND generation = 2)
-GROUP BY site HAVING bytes > 0 ORDER BY bytes DESC LIMIT 3;
+GROUP BY calls HAVING bytes > 0 ORDER BY bytes DESC LIMIT :limit;
 
 -- name: path_sizes
 SELECT signature, type, path, sum(objects) AS objects, sum(bytes) AS bytes FROM snapshot_paths

@@ -9,8 +9,8 @@ LIMIT 1;
 
 -- name: snapshot_steps
 -- lasting
-SELECT p.id, iif(step = '', '(itself)', step) AS step, type, path, nullif(p.objects, 0) AS objects,
-	nullif(p.bytes, 0) AS bytes, total_bytes, 1.0 * total_bytes / s.bytes AS share,
+SELECT p.id, iif(step = '', '(itself)', step) AS step, type, path, p.objects,
+	p.bytes, total_bytes, 1.0 * total_bytes / s.bytes AS share,
 	step || ' ' || ifnull(type, '') AS search,
 	EXISTS (SELECT 1 FROM snapshot_paths c
 		WHERE (c.run_id, c.snapshot_id, c.parent_id) = (s.run_id, s.id, p.id)) AS opens

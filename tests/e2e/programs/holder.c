@@ -40,7 +40,7 @@ static TN_TYPE(node_type, struct node, next);
 
 static struct table *volatile g_cache;
 static struct node *volatile g_list;
-static void *volatile g_newest, *volatile g_odd;
+static void *volatile g_newest, *volatile g_odd, *volatile g_twice;
 static __thread void *volatile t_scratch;
 static pthread_barrier_t parked;
 
@@ -93,6 +93,8 @@ static void *build(void *range)
 	g_cache = tn_new_array(&table_type, BUCKETS);
 	add_sessions((void *)1000);
 	g_odd = new_named("\033]52;c;<script>\xff%n", 64, NULL);
+	g_twice = new_named("held_twice", 64, NULL);
+	tn_handle_new(TN_HANDLE_STRONG, g_twice);
 	tn_handle_new(TN_HANDLE_STRONG, key);
 	tn_handle_set_dependent(tn_handle_new(TN_HANDLE_DEPENDENT, key),
 				new_named("by_dependent_handle", 64, NULL));

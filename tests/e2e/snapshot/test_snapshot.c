@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "tests/e2e/snapshot/holder.h"
+#include "tests/e2e/terminal.h"
 
 static void snapshot(const struct child *holder, const char *history)
 {
@@ -39,6 +40,7 @@ static void every_kind_of_root_is_named(void **state)
 		{ "by_pinned_handle", "): pinned handle\n    only a pinning root holds them" },
 		{ "by_range", "): registered range\n" },
 		{ "finalizable", "): f-reachable queue\n" },
+		{ "held_twice", "g_twice\n    100% of them are also reached from strong handle\n" },
 		{ "young", "): global g_newest\n" },
 	};
 	struct child holder = holder_start(HOLDER);
@@ -238,6 +240,19 @@ static void snapshot_during_a_background_collection_is_whole(void **state)
 	assert_contains(why("a.heap node"), "global g_list -> node.next (x499,999)");
 }
 
+static void key_in_top_takes_a_snapshot_and_shows_it(void **state)
+{
+	struct child holder = holder_start(HOLDER);
+
+	(void)state;
+	tty_start(100, 30, text_of(TENURE " top -p %d", holder.pid));
+	tty_await("LIVE");
+	tty_keys("S");
+	tty_await("global g_cache");
+	tty_keys("q");
+	assert_int_equal(tty_finish(), 0);
+}
+
 static void bad_requests_get_one_line(void **state)
 {
 	struct child other = start("cat");
@@ -273,6 +288,7 @@ int main(void)
 		e2e_test(long_pause_triggers_a_snapshot),
 		e2e_test(full_heap_is_snapshotted_and_the_program_survives),
 		e2e_test(snapshot_during_a_background_collection_is_whole),
+		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
 		e2e_test(bad_requests_get_one_line),
 	};
 

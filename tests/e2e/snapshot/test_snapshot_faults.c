@@ -113,6 +113,18 @@ static void program_killed_in_mid_stream_leaves_an_incomplete_snapshot(void **st
 	snapshot_link_close(&link);
 }
 
+static void stopped_program_is_refused(void **state)
+{
+	struct child holder = holder_start(HOLDER);
+
+	(void)state;
+	kill(holder.pid, SIGSTOP);
+	await(strstr(file_text(text_of("/proc/%d/status", holder.pid)), "(stopped)"));
+	assert_refused(run(TENURE " snapshot -p %d", holder.pid), "is stopped, and");
+	kill(holder.pid, SIGCONT);
+	assert_unharmed(&holder);
+}
+
 static void garbage_in_the_port_harms_nobody(void **state)
 {
 	struct child holder = holder_start(HOLDER);
@@ -168,6 +180,7 @@ int main(void)
 		e2e_test(program_gives_up_on_a_tool_that_stalls),
 		e2e_test(program_runs_while_its_offer_is_not_taken),
 		e2e_test(program_killed_in_mid_stream_leaves_an_incomplete_snapshot),
+		e2e_test(stopped_program_is_refused),
 		e2e_test(garbage_in_the_port_harms_nobody),
 		e2e_test(owner_needs_no_privilege_and_another_user_is_refused),
 		e2e_test(roots_are_named_across_namespaces),
