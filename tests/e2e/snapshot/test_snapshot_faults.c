@@ -119,7 +119,7 @@ static void stopped_program_is_refused(void **state)
 
 	(void)state;
 	kill(holder.pid, SIGSTOP);
-	await(strstr(file_text(text_of("/proc/%d/status", holder.pid)), "(stopped)"));
+	await(strstr(run_ok("cat /proc/%d/status", holder.pid), "(stopped)"));
 	assert_refused(run(TENURE " snapshot -p %d", holder.pid), "is stopped, and");
 	kill(holder.pid, SIGCONT);
 	assert_unharmed(&holder);
