@@ -163,7 +163,7 @@ static bool needs_immutable(sqlite3 *db)
 static int open_history(const char *path, bool writable, sqlite3 **db, struct problem *problem)
 {
 	int flags = writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
-	char real_path[PATH_MAX];
+	char real_path[PATH_MAX] = "";
 	bool wal = false;
 	int err;
 

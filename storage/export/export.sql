@@ -43,8 +43,7 @@ SELECT stack_id, coalesce(t.name, 'type ' || type_id) AS type,
 	total(iif(event = 'death', -weight, weight)) AS bytes
 FROM picked LEFT JOIN types t ON t.run_id = :run AND t.id = type_id
 WHERE CASE :weight WHEN 0 THEN event = 'alloc' WHEN 1 THEN event = 'promote'
-	ELSE generation = 2 AND event <> 'card_mark' AND EXISTS
-		(SELECT 1 FROM sample_totals WHERE run_id = :run AND event IN ('promote', 'death')) END
+	ELSE generation = 2 AND event <> 'card_mark' AND (event <> 'alloc' OR stack_id) END
 GROUP BY 1, 2 HAVING bytes > 0;
 
 -- name: frames

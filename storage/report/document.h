@@ -41,7 +41,7 @@ struct phrase {
 	char text[4200];
 };
 struct phrase document_value(const char *key, const json_t *value);
-struct phrase document_remark(const char *key, const json_t *figure_or_table);
+struct phrase document_remark(const char *key, const json_t *object);
 struct phrase document_title(const char *key);
 /* NAN for anything but a number. */
 double document_get(const json_t *object, const char *key);

@@ -159,11 +159,15 @@ static void add_process_memory(json_t *list, const struct overview *o)
 	document_say(document_figure(list, "live_bytes", h->live_bytes, freshness(o)), "note",
 		     "with garbage not yet collected");
 	document_say(document_figure(list, "free_bytes", held - h->live_bytes, freshness(o)),
-		     "note", "held by the heap for reuse");
+		     "note",
+		     isnan(h->committed_bytes) ? "gaps in the generations"
+					       : "held by the heap for reuse");
 	outside = document_figure(list, "outside_the_heap_bytes",
 				  held > h->rss_bytes ? 0 : h->rss_bytes - held, ESTIMATE);
 	if (!isnan(h->rss_bytes - held)) {
-		document_number(outside, "low", fmax(h->rss_bytes - held, 0));
+		/* Without the committed size, any of the rest may be the heap's reserve. */
+		document_number(outside, "low",
+				fmax(h->rss_bytes - held, 0) * !isnan(h->committed_bytes));
 		document_number(outside, "high",
 				h->live_bytes < h->rss_bytes ? h->rss_bytes - h->live_bytes
 							     : h->rss_bytes);

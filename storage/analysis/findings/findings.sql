@@ -27,6 +27,7 @@ WITH by_id AS (
 	FROM samples
 	WHERE run_id = :run AND time_ns >= :from AND time_ns < :to AND generation = 2
 		AND event <> 'card_mark' AND (NOT :large OR large)
+		AND (event <> 'alloc' OR stack_id) -- a runtime that gives no stacks reports no deaths
 	GROUP BY 1, 2
 )
 SELECT coalesce(t.name, 'type ' || type_id) AS type, k.site, sum(kept) AS kept,
@@ -57,6 +58,10 @@ SELECT coalesce(t.name, 'type ' || type_id) AS type, time_ns, running_ns,
 	time_ns >= :to - :recent AS still
 FROM finalizer_busy b LEFT JOIN types t ON t.run_id = :run AND t.id = type_id
 WHERE b.run_id = :run AND time_ns >= :from AND time_ns < :to AND running_ns >= :least
+	-- A long pause stops the finalizer thread like any other.
+	AND b.running_ns >= :least + (SELECT ifnull(max(c.running_ns), 0) FROM collection_busy c
+		WHERE c.run_id = :run AND NOT c.background
+			AND c.time_ns BETWEEN b.time_ns - :recent AND b.time_ns + :recent)
 ORDER BY still DESC, running_ns DESC LIMIT 1;
 
 -- name: induced_callers

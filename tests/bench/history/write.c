@@ -38,7 +38,7 @@ static int collect(struct fixture *f, long number)
 {
 	uint32_t site = 1 + (uint32_t)(SITES * pow(erand48(seed), 3)), type = 1 + site % TYPES;
 	int generation = (number % 10 == 9) + (number % 100 == 99);
-	double pause_ns = (20 * US << 2 * generation) * (1 - log(1 - erand48(seed)));
+	double pause_ns = (double)(20 * US << 2 * generation) * (1 - log(1 - erand48(seed)));
 
 	fixture_alloc(f, type, site, 48, 4 * MB);
 	if (generation)

@@ -120,6 +120,21 @@ static void three_full_collections_show_a_leak_if_they_span_long_enough(void **s
 	assert_contains(finding_of("leak")->evidence, "as it does when a program loads");
 }
 
+static void where_deaths_are_not_reported_allocation_is_not_blamed_for_a_leak(void **state)
+{
+	struct fixture *f = begin();
+
+	(void)state;
+	for (int i = 0; i < 10; i++) {
+		young_second(f);
+		fixture_alloc(f, type, 0, MB, 50 * MB);
+		f->heap.gen2_bytes += 10 * MB;
+		fixture_collect(f, 2, MS);
+	}
+	assert_found(f, "leak");
+	assert_first_says("grew from", "Unknown");
+}
+
 static void a_slow_leak_shows_behind_warm_up_and_noise(void **state)
 {
 	int megabytes[200];
@@ -254,6 +269,7 @@ static struct fixture *with_busy_finalizer(int64_t running_ns)
 
 static void a_stuck_finalizer_is_named_with_its_time_and_backlog(void **state)
 {
+	struct record pause;
 	struct fixture *f;
 
 	(void)state;
@@ -266,6 +282,12 @@ static void a_stuck_finalizer_is_named_with_its_time_and_backlog(void **state)
 	assert_found(f, "stuck_finalizer");
 	assert_int_equal(findings.items[0].state, FINDING_WARNING);
 	assert_found(with_busy_finalizer(200 * MS), "");
+
+	f = with_busy_finalizer(6 * SECOND);
+	pause = fixture_record(f, EV_gc_busy);
+	pause.gc_busy = (struct ev_gc_busy){ .seq = 1, .running_ns = 5900 * MS };
+	fixture_send(f, &pause);
+	assert_found(f, "");
 }
 
 static struct fixture *with_promoted_garbage(uint64_t survived)
@@ -425,6 +447,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		e2e_test(steady_growth_is_a_leak_with_its_type_and_the_time_left),
 		e2e_test(three_full_collections_show_a_leak_if_they_span_long_enough),
+		e2e_test(where_deaths_are_not_reported_allocation_is_not_blamed_for_a_leak),
 		e2e_test(a_slow_leak_shows_behind_warm_up_and_noise),
 		e2e_test(loading_a_step_and_noise_are_no_leak),
 		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),
