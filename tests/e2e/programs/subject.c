@@ -56,6 +56,13 @@ static pthread_t spinner;
 
 static void run_step(char *step);
 
+/* LeakSanitizer cannot stop the threads of a forked child, or of one that has lost its /proc. */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+	return 1;
+}
+
 static long number(const char *value)
 {
 	return strtol(value, NULL, 10);
@@ -167,6 +174,19 @@ static void named(const char *name)
 
 	type.name = strdup(name);
 	latest = tn_new(&type);
+}
+
+static void many_types(const char *count)
+{
+	for (long i = number(count); i > 0; i--) {
+		struct tn_type *type = calloc(1, sizeof(*type));
+		char *name;
+
+		if (!type || asprintf(&name, "%0*ld", 300, i) < 0)
+			abort();
+		*type = (struct tn_type){ .name = name, .size = 8 };
+		latest = tn_new(type);
+	}
 }
 
 static NOINLINE void collect(const char *generation)
@@ -347,6 +367,7 @@ static const struct {
 	{ "ports", ports },
 	{ "slow_port", slow_port },
 	{ "named", named },
+	{ "types", many_types },
 	{ "collect", collect },
 	{ "collections", collections },
 	{ "settle", settle },

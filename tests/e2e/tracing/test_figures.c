@@ -132,6 +132,13 @@ static void every_event_is_exact(void **state)
 	assert_holds("SELECT runs = (SELECT finalizers_run FROM last_heap) FROM finalizers");
 }
 
+static void long_names_are_cut_and_a_full_table_leaves_numbers(void **state)
+{
+	record(state, "types=14000 named=late");
+	assert_holds("SELECT count(*) > 13000 AND max(length(name)) = 255 FROM types");
+	assert_holds("SELECT count(*) FROM allocations WHERE type LIKE 'type %%' AND large_bytes");
+}
+
 static void phases_divide_the_totals(void **state)
 {
 	record(state, "churn=1 phase=load churn=2 operations=5 phase=serve churn=4 operations=7");
@@ -207,6 +214,7 @@ int main(void)
 		by_shm(a_cycle_of_types_cannot_hide_from_sampling),
 		by_each_transport(survivors_are_followed_to_their_death),
 		by_each_transport(every_event_is_exact),
+		by_shm(long_names_are_cut_and_a_full_table_leaves_numbers),
 		by_shm(phases_divide_the_totals),
 		by_shm(one_slow_finalizer_shows_among_many_fast_ones),
 		by_each_transport(an_idle_process_shows_its_sizes_and_types),
