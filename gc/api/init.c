@@ -9,6 +9,7 @@
 
 #include "gc/heap/handles.h"
 #include "gc/heap/types.h"
+#include "gc/os/memory.h"
 
 static struct lock init_lock;
 static bool started;
@@ -95,6 +96,8 @@ static int start(const struct tn_config *config)
 		err = heap_init(settings.heap_limit_bytes);
 	if (err)
 		return err;
+	os_show_to_leak_checker((void *)heap.base, heap.bytes);
+	os_show_to_leak_checker(layouts, (MAX_TYPES + 1) * sizeof(*layouts));
 	handles_init();
 	pacer_init(&pacer);
 	latency = settings.latency;

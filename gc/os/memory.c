@@ -7,6 +7,8 @@
 
 bool (*os_memory_refused)(void);
 
+extern void __lsan_register_root_region(const void *start, size_t bytes) __attribute__((weak));
+
 static bool refused(void)
 {
 	return os_memory_refused && os_memory_refused();
@@ -91,6 +93,12 @@ bool os_release(void *start, size_t bytes)
 	uintptr_t from = page_up((uintptr_t)start), to = page_down((uintptr_t)start + bytes);
 
 	return from >= to || !madvise((void *)from, to - from, MADV_DONTNEED);
+}
+
+void os_show_to_leak_checker(const void *start, size_t bytes)
+{
+	if (__lsan_register_root_region)
+		__lsan_register_root_region(start, bytes);
 }
 
 bool os_is_mapped(const void *start, size_t bytes)

@@ -24,6 +24,8 @@ bool os_commit(void *start, size_t bytes);
 void os_prefer_huge_pages(void *start, size_t bytes);
 /* Gives back the pages wholly inside the range. They stay usable, and read as zero. */
 bool os_release(void *start, size_t bytes);
+/* Tells LeakSanitizer, if the program has it, that the range may hold pointers from malloc(). */
+void os_show_to_leak_checker(const void *start, size_t bytes);
 bool os_is_mapped(const void *start, size_t bytes);
 
 #endif

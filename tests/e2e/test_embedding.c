@@ -152,11 +152,22 @@ static void library_exports_only_its_own_names(void **state)
 {
 	(void)state;
 	need_plain_library();
-	assert_string_equal(run("(nm -g --defined-only " BUILD_DIR "/libtenure.a; "
-				"nm -D --defined-only " BUILD_DIR "/libtenure.so) | "
-				"awk 'NF == 3 && $3 !~ /^(tn_|_\\.stapsdt\\.base$)/'")
-				    .out,
-			    "");
+	assert_string_equal(
+		run_ok("readelf -sW " BUILD_DIR "/libtenure.a " BUILD_DIR "/libtenure.so | "
+		       "awk '$5 == \"GLOBAL\" && $6 == \"DEFAULT\" && $7 != \"UND\" && $8 !~ /^tn_/'"),
+		"");
+}
+
+static void set_uid_program_ignores_the_environment(void **state)
+{
+	(void)state;
+	require_root();
+	build(&compilers[0], "-O2 -static " SOURCES "every_macro.c");
+	assert_refused(run("TENURE_WORKERS=many ./program"), "TENURE_WORKERS");
+	if (!run("findmnt -no OPTIONS -T . | grep -w nosuid").status)
+		skip();
+	run_ok("chown nobody program && chmod u+s program");
+	assert_string_equal(run_ok("TENURE_WORKERS=many ./program"), EVERY_MACRO_PRINTS);
 }
 
 static void gdb_runs_a_client_with_no_set_up(void **state)
@@ -198,6 +209,7 @@ int main(void)
 		e2e_test(asan_client_works_with_the_plain_library),
 		e2e_test(library_works_linked_statically_and_opened_late),
 		e2e_test(library_exports_only_its_own_names),
+		e2e_test(set_uid_program_ignores_the_environment),
 		e2e_test(gdb_runs_a_client_with_no_set_up),
 		e2e_test(examples_of_the_guide_print_what_it_says),
 	};

@@ -5,13 +5,14 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <tenure.h>
 
 typedef volatile uintptr_t *place_fn(int index);
 place_fn linked_place;
 
 struct box {
-	long value;
+	void *owned;
 };
 
 static TN_TYPE(box_type, struct box);
@@ -19,6 +20,7 @@ static TN_TYPE(box_type, struct box);
 static struct tn_handle *weak;
 static place_fn *opened_place;
 static pthread_barrier_t barrier;
+static struct box *owner;
 static int lost;
 
 static void *put_box(void *word)
@@ -77,6 +79,9 @@ int main(int argc, char **argv)
 
 	if (argc != 2 || tn_init(NULL))
 		return 2;
+	/* LeakSanitizer must find this pointer, though it is in the collected heap. */
+	owner = tn_new(&box_type);
+	owner->owned = malloc(100);
 	/* Thread-locals of an opened object are made on first use, for threads old and new. */
 	pthread_barrier_init(&barrier, NULL, 2);
 	tn_thread_create(&earlier, NULL, check_all, &barrier);
@@ -92,5 +97,5 @@ int main(int argc, char **argv)
 	on_thread(check_all, NULL);
 	/* Its variables are unmapped now, and must not be read. */
 	dlclose(library);
-	return tn_collect(2) || lost;
+	return tn_collect(2) || lost || !owner->owned;
 }

@@ -16,8 +16,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A round takes a few seconds, and is cut short after this many. */
+#define ROUND_SECONDS 60
 /* A round that is still running this long after its deadline has hung. */
-#define GRACE_SECONDS 120
+#define GRACE_SECONDS 60
 
 static const struct mode modes[] = {
 	{ "default", "", 1, 48000, 400000, false },
@@ -32,11 +34,14 @@ static const struct mode modes[] = {
 	{ "verify-server", "TENURE_VERIFY=1 TENURE_SERVER=1 TENURE_WORKERS=8", 3, 3000, 30000,
 	  false },
 	{ "sustained", "TENURE_LATENCY=sustained TENURE_GEN0_SIZE=16M", 2, 48000, 160000, false },
-	{ "exhaustion", "TENURE_HEAP_LIMIT=16M TENURE_WORKERS=3", 2, 32000, 80000, true },
+	{ "exhaustion", "TENURE_HEAP_LIMIT=6M TENURE_WORKERS=3", 2, 12000, 20000, true },
 	{ "low-latency", "TENURE_LATENCY=low TENURE_LOH_THRESHOLD=4000", 2, 8000, 80000, false },
 	{ "tiny-stack", "STRESS_STACK_ITEMS=16 TENURE_WORKERS=3", 2, 4000, 30000, false },
 	{ "every-allocation", "TENURE_STRESS=1", 2, 50, 600, false },
 };
+
+/* For the modes that choose none. Small ones collect often; only an adaptive one skips tracing. */
+static const char *const nurseries[] = { "", "", "TENURE_GEN0_SIZE=256K", "TENURE_GEN0_SIZE=1M" };
 
 /* What the round reached, so that a run which never left the easy paths shows as such. */
 static struct {
@@ -115,7 +120,9 @@ static void run_here(const struct round *round)
 {
 	uint64_t start_ns = now_ns();
 
+	alarm(ROUND_SECONDS + GRACE_SECONDS);
 	apply_settings(round->mode->settings);
+	apply_settings(nurseries[mix(round->seed + 1) % COUNT_OF(nurseries)]);
 	work_stack_limit = number_from("STRESS_STACK_ITEMS", work_stack_limit);
 	round_run(round);
 	printf("seed %lu %-16s %5.1f s  gen0 %lu gen1 %lu gen2 %lu background %lu untraced %lu "
@@ -127,14 +134,13 @@ static void run_here(const struct round *round)
 	fflush(stdout);
 }
 
-static bool run_in_child(const struct round *round, uint64_t seconds)
+static bool run_in_child(const struct round *round)
 {
 	pid_t child = fork();
 	int status;
 
 	if (!child) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		alarm((unsigned int)seconds + GRACE_SECONDS);
 		run_here(round);
 		exit(0);
 	}
@@ -150,17 +156,18 @@ int main(void)
 	uint64_t seconds = number_from("STRESS_SECONDS", 60);
 	uint64_t rounds = number_from("STRESS_ROUNDS", UINT64_MAX);
 	uint64_t percent = number_from("STRESS_PERCENT", 100), done = 0;
-	struct round round = { .deadline_ns = now_ns() + seconds * 1000000000 };
+	uint64_t end_ns = now_ns() + seconds * 1000 * MS;
+	struct round round;
 
 	round.seed = number_from("STRESS_SEED", mix(now_ns()) % 1000000000);
-	for (; done < rounds && now_ns() < round.deadline_ns; done++, round.seed++) {
+	for (; done < rounds && now_ns() < end_ns; done++, round.seed++) {
+		round.deadline_ns = min_size(end_ns, now_ns() + 1000 * MS * ROUND_SECONDS);
 		round.mode = mode_for(round.seed);
 		round.steps = (unsigned int)(round.mode->steps * percent / 100);
 		/* A single round stays in this process, where a debugger is. */
 		if (rounds == 1) {
-			alarm((unsigned int)seconds + GRACE_SECONDS);
 			run_here(&round);
-		} else if (!run_in_child(&round, seconds)) {
+		} else if (!run_in_child(&round)) {
 			fprintf(stderr,
 				"stress: FAILED. Replay: make stress STRESS_SEED=%lu STRESS_MODE=%s "
 				"STRESS_PERCENT=%lu STRESS_ROUNDS=1\n",

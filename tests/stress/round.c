@@ -176,6 +176,7 @@ static void *run_world(void *world)
 		pthread_join(start(run_shift, world), NULL);
 	while (!finished(world));
 	pthread_join(start(close_world, world), NULL);
+	twins_free(world);
 	return NULL;
 }
 
@@ -205,7 +206,7 @@ static void require_nothing_left(void)
 
 void round_run(const struct round *round)
 {
-	static struct world *worlds;
+	struct world *worlds;
 	pthread_t threads[MAX_WORLDS];
 	unsigned int count = round->mode->worlds;
 
@@ -226,4 +227,5 @@ void round_run(const struct round *round)
 	for (unsigned int i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	require_nothing_left();
+	free(worlds);
 }

@@ -67,7 +67,7 @@ static void step_garbage(struct world *world)
 	enum shape_id shape = below(world, 2) ? SHAPE_NODE : SHAPE_BYTES;
 	size_t length = shape == SHAPE_BYTES ? below(world, 600) : 0;
 
-	for (size_t i = below(world, 64); i; i--)
+	for (size_t i = below(world, 200); i; i--)
 		shape_new(shape, length, (uint32_t)i, false);
 }
 

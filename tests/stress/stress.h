@@ -184,6 +184,7 @@ void pair_store(struct world *world, struct pair holder, size_t index, struct pa
 void pair_store_immediate(struct pair holder, size_t index, uint64_t bits);
 /* Compares all that is reachable with the twins, and frees the other twins. */
 void world_compare(struct world *world);
+void twins_free(struct world *world);
 
 void roots_init(void);
 void roots_open(struct world *world);

@@ -5,6 +5,15 @@ $(STRESS): $(call objects,$(call sources,tests/stress)) $(LIB_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=trace_on_gc_end $^ -pthread -o $@
 
-.PHONY: stress
+$(BUILD)/tests/unit/gc/test_stress: | $(STRESS)
+
+.PHONY: stress stress-tsan stress-planted
 stress: $(STRESS)
 	@$(STRESS)
+
+stress-tsan:
+	TSAN_OPTIONS='halt_on_error=1' STRESS_PERCENT=$${STRESS_PERCENT:-10} \
+		$(MAKE) BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread' stress
+
+stress-planted:
+	@tests/stress/plant-bugs $(BUILD)/planted

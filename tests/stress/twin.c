@@ -185,6 +185,12 @@ static void free_unreached_twins(struct world *world)
 	}
 }
 
+void twins_free(struct world *world)
+{
+	world->stamp++;
+	free_unreached_twins(world);
+}
+
 void world_compare(struct world *world)
 {
 	struct comparison comparison = { .world = world, .rooted = true };
