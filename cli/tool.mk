@@ -9,6 +9,13 @@ $(TOOL_OBJECTS) $(CLI_OBJECTS): OBJECT_FLAGS = $(TOOL_CFLAGS) -DVERSION='"$(VERS
 
 all: $(BUILD)/tenure
 
+.PHONY: tool-libraries
+$(TOOL_OBJECTS) $(CLI_OBJECTS): | tool-libraries
+tool-libraries:
+	@pkg-config --exists --print-errors --short-errors $(TOOL_PACKAGES) || { \
+		echo "The tool's libraries are missing: run 'make deps', or 'make lib' for the library alone." >&2; \
+		exit 1; }
+
 $(BUILD)/obj/tool.a: $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
