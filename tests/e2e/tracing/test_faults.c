@@ -97,15 +97,18 @@ static void a_program_starts_although_its_launcher_has_died(void **state)
 static void a_full_disk_stops_the_recording_and_not_the_program(void **state)
 {
 	struct outcome outcome;
+	struct child recorder;
 
 	(void)state;
 	require_root();
-	outcome =
-		run("mkdir small && unshare --mount sh -c 'mount -t tmpfs -o size=600k none small;"
-		    " " TENURE " record --transport shm -o small/h.db -- " SUBJECT
-		    " collections=20000 say=finished; status=$?; cp small/* .; exit $status'");
+	run_ok("mkdir small");
+	recorder = start("unshare --mount sh -c 'mount -t tmpfs -o size=400k none small; " TENURE
+			 " record --transport shm -o small/h.db -- " SUBJECT
+			 " worker serve; status=$?; cp small/* .; exit $status'");
+	child_await(&recorder, "full");
+	subject_do(&recorder, "collect=2");
+	outcome = child_finish(&recorder);
 	assert_refused(outcome, "full");
-	assert_string_equal(outcome.out, "finished\n");
 	assert_sound();
 }
 
