@@ -29,6 +29,16 @@ struct node {
 	TN_REF(struct node) next;
 };
 
+struct pair {
+	long hash;
+	TN_VALUE value;
+};
+
+struct map {
+	TN_REF(void) spares[3];
+	struct pair pairs[];
+};
+
 struct census {
 	size_t sessions, references;
 };
@@ -36,10 +46,12 @@ struct census {
 static TN_TYPE(session_type, struct session);
 static TN_TYPE(entry_type, struct entry, next, value);
 static TN_ARRAY_TYPE(table_type, struct table, buckets);
+static TN_STRUCT_ARRAY_TYPE(map_type, struct map, pairs, (value), spares);
 static TN_TYPE(node_type, struct node, next);
 
 static struct table *volatile g_cache;
 static struct node *volatile g_list;
+static struct map *volatile g_maps[4];
 static void *volatile g_newest, *volatile g_odd, *volatile g_twice;
 static __thread void *volatile t_scratch;
 static pthread_barrier_t parked;
@@ -93,6 +105,10 @@ static void *build(void *range)
 	g_cache = tn_new_array(&table_type, BUCKETS);
 	add_sessions((void *)1000);
 	g_odd = new_named("\033]52;c;<script>\xff%n", 64, NULL);
+	g_maps[2] = tn_new_array(&map_type, 8);
+	TN_SET(g_maps[2]->spares[1], new_named("in_fixed_array", 64, NULL));
+	TN_SET(g_maps[2]->pairs[5].value, (tn_value)new_named("in_tagged_value", 64, NULL));
+	TN_SET(g_maps[2]->pairs[6].value, (tn_value)key | 1);
 	g_twice = new_named("held_twice", 64, NULL);
 	tn_handle_new(TN_HANDLE_STRONG, g_twice);
 	tn_handle_new(TN_HANDLE_STRONG, key);

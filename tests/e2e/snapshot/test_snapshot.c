@@ -28,7 +28,7 @@ static void blocked_program_is_snapshotted_and_goes_on(void **state)
 	assert_int_equal(run("grep -q hunter2 h.db").status, 1);
 }
 
-static void every_kind_of_root_is_named(void **state)
+static void every_kind_of_root_and_field_is_named(void **state)
 {
 	static const char *const expected[][2] = {
 		{ "on_stack",
@@ -41,6 +41,8 @@ static void every_kind_of_root_is_named(void **state)
 		{ "by_range", "): registered range\n" },
 		{ "finalizable", "): f-reachable queue\n" },
 		{ "held_twice", "g_twice\n    100% of them are also reached from strong handle\n" },
+		{ "in_fixed_array", "): global g_maps -> map.spares[]\n" },
+		{ "in_tagged_value", "): global g_maps -> map.pairs[].value\n" },
 		{ "young", "): global g_newest\n" },
 	};
 	struct child holder = holder_start(HOLDER);
@@ -273,7 +275,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		e2e_test(blocked_program_is_snapshotted_and_goes_on),
-		e2e_test(every_kind_of_root_is_named),
+		e2e_test(every_kind_of_root_and_field_is_named),
 		e2e_test(filters_choose_a_generation_or_the_loh),
 		e2e_test(type_is_found_as_people_type_it),
 		e2e_test(graph_is_open_to_sql),
