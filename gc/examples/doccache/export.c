@@ -55,9 +55,13 @@ static void export_in_new_buffers(struct archive *archive, const struct text *re
 
 static void export_in_reused_buffer(struct archive *archive, const struct text *response)
 {
-	if (!archive->bundle)
-		TN_SET(archive->bundle, checked(tn_new_array(&bundle_type, BUNDLE_BYTES)));
-	bundle_fill(archive->bundle, response);
+	struct bundle *bundle = archive->bundle;
+
+	if (!bundle) {
+		bundle = checked(tn_new_array(&bundle_type, BUNDLE_BYTES));
+		TN_SET(archive->bundle, bundle);
+	}
+	bundle_fill(bundle, response);
 }
 
 void export_response(struct archive **archive, const struct text *response)
