@@ -14,9 +14,6 @@
 /* or than this share of the change, so that a second repeat never hides a plain rise. */
 #define STEADY_SHARE_OF_CHANGE 0.1
 
-/* A default rule on time fails only if the CPU time of pauses rose by this share too. */
-#define LEAST_CPU_RISE 0.15
-
 struct side {
 	struct estimate typical;
 	double spread; /* from the least repeat to the greatest */
@@ -145,22 +142,35 @@ static void judge_limit(const struct comparison *c, struct gate_row *row, double
 	}
 }
 
+/* The CPU time behind a time: in all, or in the average pause. NAN if it is not known. */
+static struct estimate cpu_behind(const struct batch *recording, const struct figure *figure)
+{
+	struct figure cpu = { figure->kind, figure->name, METRIC_PAUSE_CPU, figure->per_op };
+	struct figure collections = { figure->kind, figure->name, METRIC_COLLECTIONS, false };
+	struct sample times, counts;
+
+	if (!batch_sample(recording, &cpu, &times) ||
+	    !batch_sample(recording, &collections, &counts))
+		return (struct estimate){ .value = NAN };
+	for (size_t i = 0; figure->metric <= METRIC_PAUSE_MAX && i < times.count; i++)
+		times.values[i] /= fmax(counts.values[i], 1);
+	return stats_trimmed_mean(times.values, times.count);
+}
+
 /*
  * Repeats cannot tell a machine that was busier throughout one recording from a regression.
  * CPU time can, as a thread that waits for a core uses none.
  */
-static bool rose_off_cpu(const struct comparison *c, const struct gate_row *row)
+static bool rose_off_cpu(const struct comparison *c, const struct gate_row *row, double tail)
 {
-	const struct figure *figure = &row->rule.figure;
-	struct figure cpu = { figure->kind, figure->name, METRIC_PAUSE_CPU, figure->per_op };
-	struct figure divisor = { figure->kind, figure->name, METRIC_COLLECTIONS, false };
-	double ratio = batch_value(c->head, &cpu) / batch_value(c->base, &cpu);
+	struct estimate base, rise;
 
-	if (figure_noise(figure) != NOISE_CLOCK || row->rise_named)
+	if (figure_noise(&row->rule.figure) != NOISE_CLOCK || row->rise_named)
 		return false;
-	if (figure->metric < METRIC_PAUSE_TOTAL)
-		ratio /= batch_value(c->head, &divisor) / batch_value(c->base, &divisor);
-	return ratio < 1 + LEAST_CPU_RISE;
+	base = cpu_behind(c->base, &row->rule.figure);
+	rise = stats_difference(base, cpu_behind(c->head, &row->rule.figure));
+	return rise.value <=
+	       fmax(metrics[METRIC_PAUSE_CPU].default_share * base.value, stats_margin(rise, tail));
 }
 
 static void judge_rise(const struct comparison *c, struct gate_row *row, double tail)
@@ -183,7 +193,7 @@ static void judge_rise(const struct comparison *c, struct gate_row *row, double 
 		conclude(row, unsure, DOUBT_TOO_FEW);
 	} else if (row->change.value <= gate_row_allowed(row)) {
 		conclude(row, GATE_PASS, DOUBT_NONE);
-	} else if (row->change.value > row->margin && rose_off_cpu(c, row)) {
+	} else if (row->change.value > row->margin && rose_off_cpu(c, row, tail)) {
 		conclude(row, GATE_NOTE, DOUBT_OFF_CPU);
 	} else if (row->change.value > row->margin) {
 		row->over_rise = true;
