@@ -13,7 +13,8 @@ $(BUILD)/doccache: $(DOCCACHE_OBJECTS) $(BUILD)/libtenure.a
 .PHONY: demo
 demo: $(BUILD)/tenure $(BUILD)/doccache
 	@rm -f $(DEMO_HISTORY) $(DEMO_HISTORY)-wal $(DEMO_HISTORY)-shm
-	@if [ -t 0 ] && [ -t 1 ] && tput cup 0 0 >/dev/null 2>&1; then seconds=300; else seconds=4; fi; \
-	$(BUILD)/tenure top -o $(DEMO_HISTORY) -- \
+	@if [ -t 0 ] && [ -t 1 ] && tput cup 0 0 >/dev/null 2>&1; \
+	then once= seconds=300; else once=--once seconds=4; fi; \
+	$(BUILD)/tenure top $$once -o $(DEMO_HISTORY) -- \
 		$(BUILD)/doccache --seconds $$seconds --leak --fragment --backlog --cards
 	@echo "The history is in $(DEMO_HISTORY). Next: $(BUILD)/tenure report $(DEMO_HISTORY)"
