@@ -133,17 +133,12 @@ void background_open(void)
 static void close_marking(void)
 {
 	struct collection *collection = &background.collection;
-	size_t marked_bytes, arrived_bytes = collection->survived[0] + collection->survived[1];
 
 	result.floating_bytes = heap.gen[2].object_bytes - opening_bytes;
 	result.floating_loh_bytes = loh.used_bytes - collection->event.loh_before_bytes;
 	heap.logging = false;
-	marked_bytes = live_bytes = mark_end(collection);
-	heap.gen[2].object_bytes = marked_bytes + result.floating_bytes;
-	/* The young survivors were marked with the rest; if they had not been traced, some were
-	 * not. */
-	collection->survived[2] =
-		min_size(excess(marked_bytes, arrived_bytes), collection->before[2]);
+	live_bytes = mark_end(collection);
+	heap.gen[2].object_bytes = live_bytes + result.floating_bytes;
 	collection->event.compacted = compact_pending();
 	WRITE_ONCE(background.phase, BACKGROUND_SWEEPING);
 	lap_end(collection, &collection->event.sweep_ns);
@@ -167,6 +162,7 @@ void background_sweep(size_t regions)
 {
 	struct collection *collection = &background.collection;
 	struct heap_sizes sizes;
+	size_t arrived_bytes;
 
 	if (background.phase != BACKGROUND_SWEEPING || sweep_some(regions))
 		return;
@@ -176,6 +172,11 @@ void background_sweep(size_t regions)
 	result.untraced_bytes = (result.untraced & 1 ? collection->before[0] : 0) +
 				(result.untraced & 2 ? collection->before[1] : 0);
 	result.proven_bytes = heap.proven_bytes;
+	/* The young survivors were marked with the rest: all the traced ones, and the proven. */
+	arrived_bytes = collection->survived[0] + collection->survived[1] - result.untraced_bytes +
+			result.proven_bytes;
+	collection->survived[2] =
+		min_size(excess(live_bytes, arrived_bytes), collection->before[2]);
 	pacer_after_old(&pacer, &sizes, &result);
 	collection->event.concurrent_ns = READ_ONCE(marker.concurrent_ns);
 	WRITE_ONCE(background.phase, BACKGROUND_IDLE);

@@ -163,9 +163,10 @@ INLINE void slots_between(uintptr_t object, uint64_t header, uintptr_t from, uin
 			visit(slot, false, arg);
 	}
 	if (layout->shape == SHAPE_ARRAY) {
+		uintptr_t first = object + layout->fixed_bytes;
 		uintptr_t end = min_size(object + content_bytes(object, header), to);
 
-		for (uintptr_t at = max_size(object + layout->fixed_bytes, from); at < end;
+		for (uintptr_t at = whole ? first : max_size(first, from); at < end;
 		     at += WORD_BYTES)
 			visit((uintptr_t *)at, false, arg);
 	}
