@@ -42,6 +42,10 @@ static bool next_glyph(struct scanner *s, struct glyph *g)
 
 	if (s->at == s->end)
 		return false;
+	if (*s->at >= ' ' && *s->at <= '~') {
+		*g = (struct glyph){ { *s->at++ }, 1, 1 };
+		return true;
+	}
 	used = utf8proc_iterate((const utf8proc_uint8_t *)s->at, s->end - s->at, &c);
 	if (used > 0 && !is_harmful(c)) {
 		memcpy(g->text, s->at, used);
@@ -162,12 +166,19 @@ void text_put_csv(FILE *out, const char *text)
 		fputc('"', out);
 }
 
+/* Clean text has no control character, so only these two need more. */
 void text_put_json(FILE *out, const char *text)
 {
-	json_t *json = text_json(text);
+	struct scanner s = scan(text);
+	struct glyph g;
 
-	json_dumpf(json, out, JSON_ENCODE_ANY);
-	json_decref(json);
+	putc_unlocked('"', out);
+	while (next_glyph(&s, &g)) {
+		if (g.text[0] == '"' || g.text[0] == '\\')
+			putc_unlocked('\\', out);
+		fwrite_unlocked(g.text, 1, g.size, out);
+	}
+	putc_unlocked('"', out);
 }
 
 json_t *text_json(const char *text)

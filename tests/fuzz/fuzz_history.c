@@ -93,13 +93,13 @@ static void ignore_progress(double share)
 	(void)share;
 }
 
-static void read_all(sqlite3 *db, struct scope scope)
+static void read_all(sqlite3 *db, struct scope scope, bool with_timeline)
 {
 	struct export export = { db, &scope, 1, WEIGHT_KEPT, ignore_progress, nowhere };
 	json_t *documents = json_pack("[{}{}]");
 	struct problem problem;
 
-	report_build(&(struct reader){ db, scope, &problem, 0 }, true,
+	report_build(&(struct reader){ db, scope, &problem, 0 }, with_timeline,
 		     json_array_get(documents, 0));
 	explain_build(&(struct reader){ db, scope, &problem, 0 }, 3, json_array_get(documents, 1));
 	document_print_text(json_array_get(documents, 0), nowhere);
@@ -112,7 +112,7 @@ static void read_all(sqlite3 *db, struct scope scope)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct change *changes = (const struct change *)(data + 1);
-	size_t count = size ? (size - 1) / sizeof(*changes) % 16 : 0;
+	size_t count = size ? (size - 1) / sizeof(*changes) % 32 : 0;
 	struct problem problem;
 	sqlite3 *db;
 	int fd;
@@ -134,7 +134,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		sqlite3_close(db);
 	}
 	if (!history_open(path, &db, &problem)) {
-		read_all(db, (struct scope){ 1, count && data[0] & 2 ? 2000000000 : 0, SCOPE_END });
+		read_all(db, (struct scope){ 1, count && data[0] & 2 ? 2000000000 : 0, SCOPE_END },
+			 count && (data[0] & 0x1c) == 0);
 		sqlite3_close(db);
 	}
 	return 0;
