@@ -420,7 +420,7 @@ TN_INLINE_ void tn_store_(const void *field, uintptr_t value, bool tagged)
 
 TN_INLINE_ void tn_safepoint(void)
 {
-	if (__builtin_expect(tn_heap_.stopping, 0))
+	if (__builtin_expect(__atomic_load_n(&tn_heap_.stopping, __ATOMIC_RELAXED), 0))
 		tn_safepoint_slow_();
 }
 

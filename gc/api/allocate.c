@@ -94,12 +94,12 @@ INLINE uintptr_t allocate_young(struct thread *thread, uint64_t header)
 			return 0;
 	}
 	at = buffer->cursor;
-	buffer->cursor = at + padding + bytes;
+	WRITE_ONCE(buffer->cursor, at + padding + bytes);
 	IN_ORDER();
 	/* Padding is an object of type 0. */
 	*(uint64_t *)at = padding;
 	*(uint64_t *)(at + padding) = header;
-	thread->counted += padding;
+	WRITE_ONCE(thread->counted, thread->counted + padding);
 	return at + padding + HEADER_BYTES;
 }
 
