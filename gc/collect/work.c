@@ -5,8 +5,8 @@
 #include "gc/os/memory.h"
 #include "gc/trace/hooks.h"
 
-/* About 100 us of work: several times what it costs to wake a thread. */
-#define ITEMS_BEFORE_HELP 16384
+/* About 300 us of work: several times what it costs to wake a thread. */
+#define ITEMS_BEFORE_HELP 32768
 
 #define LOAD(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
 #define STORE(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define BUFFER_LINES 64
+#define BUFFER_LINES 128
 
 static void move_to(struct thread *thread, struct span span)
 {
