@@ -93,6 +93,16 @@ static bool still_grows(const struct check *check, const struct heap_point *last
 	       pace(last, now) >= LEAST_SHARE_OF_PACE * rate;
 }
 
+/* Where large objects grew and their holes about as much, the holes are the story. */
+static bool holes_explain_growth(const struct heap_point *first, const struct heap_point *last)
+{
+	double holes = last->loh_free_bytes - first->loh_free_bytes;
+	double large = last->loh_bytes - first->loh_bytes - holes;
+	double half = (survivors(last) - survivors(first)) / 2;
+
+	return holes > half && large > half;
+}
+
 /* `type` gets the first suspect's. */
 static void name_culprit(struct check *check, const struct heap_point *first,
 			 char type[static NAME_BYTES])
@@ -202,9 +212,7 @@ void check_leak(struct check *check)
 	rate = pace(first, last);
 	if (!grows_steadily(check) || !still_grows(check, last, rate))
 		return;
-	/* Where the holes grew about as much as the objects, they are the story. */
-	if (check->loh_fragmented &&
-	    last->loh_free_bytes - first->loh_free_bytes > (survivors(last) - survivors(first)) / 2)
+	if (check->loh_fragmented && holes_explain_growth(first, last))
 		return;
 	if (last->time_ns - first->time_ns <
 	    (warm_up_parts(check) ? LEAST_WATCHED_NS : LEAST_WATCHED_NS_WITHOUT_WARM_UP)) {

@@ -161,7 +161,7 @@ static void loading_a_step_and_noise_are_no_leak(void **state)
 }
 
 /* Each round keeps 100 KB, and leaves a hole of 1 MB unless the holes are refilled. */
-static struct fixture *with_holes(bool refilled)
+static struct fixture *with_holes(bool refilled, int64_t leaked_bytes)
 {
 	struct fixture *f = begin();
 	uint32_t dropped = fixture_type(f, "struct bundle");
@@ -176,6 +176,7 @@ static struct fixture *with_holes(bool refilled)
 		f->heap.loh_bytes = (refilled ? 60 : i) * 1100 * KB;
 		f->heap.loh_free_bytes = (refilled ? 60 : i) * MB;
 		f->heap.loh_largest_free_bytes = MB;
+		f->heap.gen2_bytes += leaked_bytes;
 		full = fixture_collection(f, 2, MS);
 		full.gc_end.loh_before_bytes += refilled ? 55 * MB : MB;
 		fixture_finish(f, &full);
@@ -186,12 +187,19 @@ static struct fixture *with_holes(bool refilled)
 static void holes_that_nothing_fits_are_fragmentation_and_no_leak(void **state)
 {
 	(void)state;
-	assert_found(with_holes(false), "loh_fragmentation");
+	assert_found(with_holes(false, 0), "loh_fragmentation");
 	assert_first_says(
 		"60.0 MB of the 66.0 MB LOH is free (91%), but the largest hole is 1.00 MB",
 		"left by struct bundle");
 	assert_contains(findings.items[0].culprit, "between them lives struct session");
-	assert_found(with_holes(true), "");
+	assert_found(with_holes(true, 0), "");
+}
+
+static void growing_holes_do_not_hide_a_leak_in_gen2(void **state)
+{
+	(void)state;
+	fixture_close(with_holes(false, MB));
+	assert_contains(diagnose(0, SCOPE_END), "leak");
 }
 
 static struct fixture *with_large_garbage(int64_t pause_ns, uint64_t survived)
@@ -451,6 +459,7 @@ int main(void)
 		e2e_test(a_slow_leak_shows_behind_warm_up_and_noise),
 		e2e_test(loading_a_step_and_noise_are_no_leak),
 		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),
+		e2e_test(growing_holes_do_not_hide_a_leak_in_gen2),
 		e2e_test(short_lived_large_objects_are_found_when_they_cost),
 		e2e_test(a_queue_that_never_drains_is_a_backlog),
 		e2e_test(a_stuck_finalizer_is_named_with_its_time_and_backlog),
