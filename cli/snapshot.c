@@ -189,6 +189,6 @@ const struct command snapshot_command = {
 		"  -p, --pid PID         the process\n"
 		"  -o, --output FILE     the history (default " DEFAULT_PATH
 		"), which may be recording it\n"
-		"  --max-size SIZE       bound the file; graphs may take half (default 500 MB)\n",
+		"  --max-size SIZE       whole graphs may take half of SIZE (default 500 MB)\n",
 	.run = run_snapshot,
 };

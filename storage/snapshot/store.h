@@ -25,7 +25,7 @@ int snapshot_analyse(struct snapshot *snapshot, struct problem *problem);
 void snapshot_destroy(struct snapshot *snapshot);
 
 /*
- * Stores all of it or none, and gives its id. Whole graphs may take half of the run's
+ * Stores all of it or none, and gives its id. Whole graphs may add half to the run's
  * size limit: older ones make room, and one too large for that keeps only its summaries.
  */
 int64_t snapshot_store(sqlite3 *db, const struct snapshot *snapshot,
