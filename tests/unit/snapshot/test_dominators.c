@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tests/unit/snapshot/sketch.h"
 
@@ -17,33 +18,38 @@ static void reach(const struct heap_graph *graph, uint32_t node, const bool *rem
 		reach(graph, graph->target[edge], removed, reached);
 }
 
+static uint32_t random_below(unsigned int *seed, uint32_t bound)
+{
+	return (uint32_t)((uint64_t)rand_r(seed) * bound / (RAND_MAX + 1ULL));
+}
+
 static void sketch_random(struct sketch *sketch, unsigned int seed)
 {
-	uint32_t count = 1 + (uint8_t)(rand_r(&seed) % 150);
-	uint32_t references = count * (uint32_t)(rand_r(&seed) % 12) / 4;
+	uint32_t count = 1 + random_below(&seed, 150);
+	uint32_t references = count * random_below(&seed, 12) / 4;
 	/* Short references make deep trees, where the algorithm's second step matters. */
-	uint32_t span = seed % 2 ? count : 6;
+	uint32_t span = random_below(&seed, 2) ? count : 3;
 
 	sketch_type(sketch, "a", "", "item");
 	sketch_type(sketch, "b", "", "item");
 	sketch_type(sketch, "c", "", "item");
 	for (uint32_t i = 0; i < count; i++) {
-		sketch_object(sketch, 1 + (uint32_t)rand_r(&seed) % TYPES,
-			      16 + 8 * (uint32_t)(rand_r(&seed) % 9));
-		if (i && rand_r(&seed) % 32)
-			sketch_refer(sketch, i - 1 - (uint32_t)rand_r(&seed) % (i < 3 ? i : 3), 0,
-				     i);
+		uint32_t type = 1 + random_below(&seed, TYPES);
+
+		sketch_object(sketch, type, 16 + 8 * random_below(&seed, 9));
+		if (i && random_below(&seed, 32))
+			sketch_refer(sketch, i - 1 - random_below(&seed, MIN(i, 3)), 0, i);
 	}
 	for (uint32_t i = 0; i < references; i++) {
-		uint32_t from = (uint32_t)rand_r(&seed) % count;
+		uint32_t from = random_below(&seed, count), low = from - MIN(from, span);
 
 		sketch_refer(sketch, from, 1,
-			     (from + 3 * count - 3 + (uint32_t)rand_r(&seed) % span) % count);
+			     low + random_below(&seed, MIN(count, from + span) - low));
 	}
 	sketch_root(sketch, SNAPSHOT_ROOT_STRONG_HANDLE, NULL, 0);
-	for (int i = rand_r(&seed) % 3; i; i--)
+	for (uint32_t i = random_below(&seed, 3); i; i--)
 		sketch_root(sketch, SNAPSHOT_ROOT_STACK, i == 1 ? "one" : "two",
-			    (uint32_t)rand_r(&seed) % count);
+			    random_below(&seed, count));
 }
 
 /* By the definition: a node dominates what cannot be reached without it. */
