@@ -44,19 +44,18 @@ static const char *place_of(const struct question *question)
 	return question->generation == ANY ? "" : generations[question->generation];
 }
 
-static void squeeze_spaces(char *to, size_t size_bytes, const char *from)
+/* One space between words, whether or not the shell has split them. */
+static void join_words(char *to, size_t size_bytes, char **arguments)
 {
 	size_t length = 0;
+	char *word, *rest;
 
-	for (from += strspn(from, " \t"); *from && length + 1 < size_bytes;) {
-		size_t spaces = strspn(from, " \t\r\n");
-
-		if (!spaces)
-			to[length++] = *from++;
-		else if (*(from += spaces))
-			to[length++] = ' ';
-	}
-	to[length] = '\0';
+	*to = '\0';
+	for (; *arguments; arguments++)
+		for (rest = *arguments; length < size_bytes && (word = strsep(&rest, " \t\r\n"));)
+			if (*word)
+				length += (size_t)snprintf(to + length, size_bytes - length, "%s%s",
+							   length ? " " : "", word);
 }
 
 /* 0 for no match. "struct" may be left out, and case matters only to tell two types apart. */
@@ -71,14 +70,14 @@ static int likeness(const char *typed, const char *name)
 	return !strcasecmp(typed, name) || !strcasecmp(typed, short_name);
 }
 
-static void choose_type(struct question *question, const char *argument)
+static void choose_type(struct question *question, char **words)
 {
 	struct rows rows = snapshot_query(&question->reader, "types", question->snapshot);
 	char typed[NAME_BYTES];
 	struct nearest nearest = { .typed = typed };
 	int best = 0;
 
-	squeeze_spaces(typed, sizeof(typed), argument);
+	join_words(typed, sizeof(typed), words);
 	while (rows_next(&rows)) {
 		const char *name = row_text(&rows, "type") ?: "";
 		int score = likeness(typed, name);
@@ -211,24 +210,24 @@ static void print_sites(struct question *question)
 	}
 }
 
-static int answer(struct question *question, const char *type)
+static int answer(struct question *question, char **type)
 {
 	struct snapshot_info info;
 	char heading[256];
 
 	snapshot_find(&question->reader, question->snapshot, &info);
 	question->snapshot = info.id;
-	if (type)
+	if (*type)
 		choose_type(question, type);
 	if (question->reader.err)
 		return question->reader.err;
 	snapshot_describe(&info, heading, sizeof(heading));
 	puts(heading);
 	print_types(question);
-	if (!type && !*place_of(question))
+	if (!*type && !*place_of(question))
 		print_roots(question);
 	print_paths(question);
-	if (type)
+	if (*type)
 		print_sites(question);
 	return question->reader.err;
 }
@@ -258,14 +257,13 @@ static int run_why(int argc, char **argv)
 		else
 			question.large = 1;
 	}
-	if (argc - optind < 1 || argc - optind > 2)
-		return cli_usage_error(
-			"why takes a file and at most one type; quote a name with a space");
+	if (optind == argc)
+		return cli_usage_error("why takes a history, or a file that tn_snapshot() saved");
 	if (question.large == 1 && question.generation != ANY && question.generation != 2)
 		return cli_usage_error("the LOH is part of gen2, not of gen%d",
 				       question.generation);
 	err = snapshot_file_open(argv[optind], &question.reader.db, &problem)
-		      ?: answer(&question, argv[optind + 1]);
+		      ?: answer(&question, argv + optind + 1);
 	sqlite3_close(question.reader.db);
 	return err ? cli_error("%s", problem.text) : 0;
 }

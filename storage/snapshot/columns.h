@@ -1,6 +1,6 @@
 /*
  * The whole graph, packed by column. Ten million objects as ordinary rows with their
- * indexes would take a gigabyte, and keep the recorder from writing for half a minute.
+ * indexes would take a gigabyte, and keep the recorder from writing for some 20 s.
  *
  * A chunk holds COLUMN_CHUNK_ROWS values, or the rest. Each is coded by its difference
  * from the one before: a LEB128 number that is the zigzag-coded difference times two,
