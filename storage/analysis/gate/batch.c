@@ -70,7 +70,7 @@ static void load_repeats(struct batch *r)
 	double most = r->repeat == EVERY_REPEAT ? MAX_DETAILED_COLLECTIONS
 						: MAX_DETAILED_COLLECTIONS_LIVE;
 
-	r->every_record = true;
+	r->every_record = r->ends_full = true;
 	while (rows_next(&rows)) {
 		if (r->repeats == STATS_MAX_REPEATS) {
 			reader_fail(&r->reader, -E2BIG, "the gate takes at most %d repeats",
@@ -83,6 +83,7 @@ static void load_repeats(struct batch *r)
 		r->cut |= row_integer(&rows, "cut") != 0;
 		r->attached |= row_integer(&rows, "attached") != 0;
 		r->skips |= row_integer(&rows, "skips") != 0;
+		r->ends_full &= row_integer(&rows, "ends_full") != 0;
 		r->lost += row_number(&rows, "lost");
 		r->totals_lost |= row_number(&rows, "lost_from_totals") > 0;
 		if (row_integer(&rows, "thinned") || row_number(&rows, "collections") > most)
@@ -256,6 +257,13 @@ void batch_free(struct batch *r)
 	subject_free(&r->run);
 	list_free(&r->phases);
 	list_free(&r->types);
+}
+
+bool batch_suits_default(const struct batch *r, enum metric metric)
+{
+	/* After a young collection the size includes dead old objects, however many there happen to
+	 * be. */
+	return metrics[metric].default_share > 0 && (metric != METRIC_LIVE_FINAL || r->ends_full);
 }
 
 bool batch_is_empty(const struct batch *r)

@@ -40,6 +40,7 @@ struct batch {
 	bool cut;
 	bool attached;			     /* it misses the start of the program */
 	bool skips;			     /* a phase is left out */
+	bool ends_full;			     /* the last collection of each run was a full one */
 	bool every_record;		     /* the detail is whole, and small enough to read */
 	double lost;			     /* records */
 	bool totals_lost;		     /* the loss reaches the running totals too */
@@ -59,6 +60,8 @@ struct sample {
 int batch_load(struct batch *recording, bool with_types);
 void batch_free(struct batch *recording);
 
+/* Whether the metric is steady enough here to be gated without the user asking. */
+bool batch_suits_default(const struct batch *recording, enum metric metric);
 /* Nothing was allocated and nothing collected. */
 bool batch_is_empty(const struct batch *recording);
 

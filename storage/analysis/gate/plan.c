@@ -61,7 +61,9 @@ static void add_default_rise(const struct plan *plan, struct rule *rule)
 	const struct metric_info *info = &metrics[figure->metric];
 	const struct rule *of_run = written_rise(plan->budget, RUN_FIGURE(figure->metric));
 
-	if (plan->budget->no_defaults || !info->default_share ||
+	if (plan->budget->no_defaults ||
+	    !batch_suits_default(plan->comparison->head, figure->metric) ||
+	    !batch_suits_default(plan->comparison->base, figure->metric) ||
 	    written_rise(plan->budget, *figure) || figure->kind == SUBJECT_TYPE ||
 	    figure->per_op != goes_per_op(plan->comparison, figure))
 		return;

@@ -85,7 +85,7 @@ void starter_put(FILE *out, const struct comparison *c)
 	put_skipped(out, r->budget);
 	put_section(out, &RUN_FIGURE(METRIC_ALLOCATED));
 	for (enum metric m = 0; m < METRIC_COUNT; m++)
-		if (metrics[m].default_share)
+		if (batch_suits_default(r, m))
 			put_limit(out, r, RUN_FIGURE(m));
 	for (const struct gate_row *row = c->rows; row < c->rows + c->count; row++) {
 		const struct figure *figure = &row->rule.figure;

@@ -123,6 +123,17 @@ static void a_full_collection_that_the_program_asks_for_is_traced_to_its_line(vo
 		"FAIL gen2_collections +6: 100% of it is gen2 collections (induced) at cache.c:9");
 }
 
+static void the_final_size_is_gated_only_after_a_full_collection(void **state)
+{
+	(void)state;
+	RECORD("base.db", .repeats = 5);
+	RECORD("head.db", .repeats = 5, .more_live_mb = 2);
+	check_gives(PASS, BASELINE);
+	RECORD("base.db", .repeats = 5, .induced = 1);
+	RECORD("head.db", .repeats = 5, .induced = 1, .more_live_mb = 2);
+	assert_contains(check_gives(REGRESSION, BASELINE), "FAIL live_final +25%");
+}
+
 static void limits_need_no_baseline_and_no_repeats(void **state)
 {
 	(void)state;
@@ -327,6 +338,7 @@ int main(void)
 		e2e_test(significance_is_corrected_for_the_number_of_figures),
 		e2e_test(too_few_repeats_are_inconclusive_only_for_a_named_rise),
 		e2e_test(a_full_collection_that_the_program_asks_for_is_traced_to_its_line),
+		e2e_test(the_final_size_is_gated_only_after_a_full_collection),
 		e2e_test(limits_need_no_baseline_and_no_repeats),
 		e2e_test(a_rule_can_be_loosened_or_switched_off),
 		e2e_test(a_mistyped_type_or_phase_does_not_pass),

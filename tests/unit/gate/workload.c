@@ -71,7 +71,7 @@ void workload_play(struct fixture *f, const struct workload *w, int repeat)
 	lexer = fixture_site(f, "next_token", "/src/lexer.c", 120 + w->lines_moved);
 	fixture_heap(f);
 	f->now_ns += MS;
-	f->heap.gen2_bytes = 8 * MB;
+	f->heap.gen2_bytes = (8 + w->more_live_mb) * MB;
 	if (w->warmup_mb) {
 		fixture_phase(f, "warmup", 0);
 		allocate(f, node, parser, w->warmup_mb);

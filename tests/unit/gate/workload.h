@@ -17,9 +17,10 @@ struct workload {
 	double more_pause;   /* as a share */
 	double pause_spread; /* between repeats, as a share; at least 0.02 */
 	double waiting;	     /* for a core, as a share added to each pause */
-	int induced;	     /* full collections, from cache.c:9 */
-	int warmup_mb;	     /* in a first phase "warmup", with a pause of 50 ms */
-	int operations;	     /* counted in the phase "steady" */
+	int more_live_mb;
+	int induced;	/* full collections, from cache.c:9 */
+	int warmup_mb;	/* in a first phase "warmup", with a pause of 50 ms */
+	int operations; /* counted in the phase "steady" */
 	const char *commit;
 	uint64_t lost;
 	int exit_code;
