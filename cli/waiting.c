@@ -44,7 +44,7 @@ static void show_progress(const struct recording *recording, struct waiting *wai
 {
 	if (!recording->pid || !isatty(STDERR_FILENO) || tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
-	fprintf(stderr, "%s records, %s lost; Ctrl-C stops \r", fmt_count(waiting->status.records),
+	fprintf(stderr, "\r%s records, %s lost; Ctrl-C stops ", fmt_count(waiting->status.records),
 		fmt_count(waiting->status.lost));
 	waiting->progress_shown = true;
 }

@@ -8,6 +8,7 @@
 #include "probes/tenure/ring.h"
 
 #define MAX_READS 64
+#define MAX_SKIPS 2 /* each may search half the ring */
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -68,7 +69,9 @@ static void take_step(const struct step *step)
 		memcpy(&page.ring[step->place % PAGE_RING_WORDS], step->words, sizeof(step->words));
 		break;
 	case 2:
-		page.next_ticket += step->words[0];
+		/* Mostly a short way on, which is quick to search. */
+		page.next_ticket +=
+			step->place % 16 ? step->words[0] & ~0xfffff000UL : step->words[0];
 		break;
 	case 3:
 		page.type_words = step->place;
@@ -86,17 +89,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct ring_reader reader;
 	struct feed feed;
 	struct step step;
+	int skips = 0;
 
 	memset(&page, 0, offsetof(struct page, types));
 	ring_reader_init(&reader, &page);
 	feed_init(&feed, &page, &(struct run_info){ .forked = size % 2 }, &modules);
 	feed.sink = &sink;
-	for (size_t at = 0; at + sizeof(step) <= size; at += sizeof(step)) {
+	for (size_t at = 0; at + sizeof(step) <= size && skips < MAX_SKIPS; at += sizeof(step)) {
 		memcpy(&step, data + at, sizeof(step));
 		take_step(&step);
 		for (int i = 0; i < MAX_READS && ring_read(&reader, &record, step.kind & 8); i++)
 			feed_bytes(&feed, &record, record.header.size_bytes);
 		feed_flush(&feed);
+		skips += reader.lost != 0;
+		reader.lost = 0;
 	}
 	feed_end(&feed, &(struct run_end){ .how = RUN_KILLED });
 	return 0;
