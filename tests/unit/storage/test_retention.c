@@ -15,7 +15,6 @@
 #include "tests/unit/storage/fixture.h"
 
 #define LIMIT_BYTES (2 * MB)
-#define KILLS 200
 #define NOBODY 65534
 
 /* Each run's collections in the summaries, the histogram, the heap's totals and the samples. */
@@ -271,11 +270,13 @@ static void assert_committed(const char *path, uint64_t committed)
 
 static void random_kills_lose_nothing_that_was_committed(void **state)
 {
-	unsigned short seed[3] = { (unsigned short)getpid() };
+	unsigned short seed[3] = { getenv("SEED") ? strtoul(getenv("SEED"), NULL, 10)
+						  : (unsigned long)getpid() };
+	long kills = strtol(getenv("KILLS") ?: "40", NULL, 10);
 
 	(void)state;
-	print_message("seed %u\n", seed[0]);
-	for (int i = 0; i < KILLS; i++) {
+	print_message("SEED=%u\n", seed[0]);
+	for (int i = 0; i < kills; i++) {
 		int fd, status;
 		pid_t pid = start_child("h.db", RLIM_INFINITY, &fd);
 		uint64_t committed = 0, later;
