@@ -18,13 +18,12 @@
 
 static int register_type(struct tn_type *type)
 {
-	int id = type->finalizer ? finalizer_start() : 0;
+	int id;
 
-	if (id)
-		return id;
 	/* No pause is under way while this thread holds the lock, so it may call malloc(). */
 	heap_lock();
-	if (!type->inline_.header)
+	id = type->finalizer ? finalizer_start() : 0;
+	if (!id && !type->inline_.header)
 		id = types_add(type);
 	if (id > 0)
 		trace_on_type((uint32_t)id, type);

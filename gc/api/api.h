@@ -64,7 +64,7 @@ int threads_init(void);
 /* In a forked child, with the heap lock held. */
 void threads_drop_others(void);
 
-/* Outside the heap lock. Does nothing when the thread is running. */
+/* With the heap lock held. Does nothing when the thread is running. */
 int finalizer_start(void);
 /* In a forked child, with the heap lock held. True if there was a finalizer thread. */
 bool finalizer_forget(void);

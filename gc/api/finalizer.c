@@ -11,7 +11,6 @@
 /* Likewise when an allocation waits for the memory that finalizable garbage holds. */
 #define MEMORY_PATIENCE_MS 500
 
-static struct lock start_lock;
 static bool started;
 static __thread bool is_finalizer_thread;
 
@@ -106,13 +105,9 @@ static void *finalizer_main(void *arg)
 
 int finalizer_start(void)
 {
-	int err = 0;
+	int err = started ? 0 : os_thread_start("tenure-final", finalizer_main, NULL);
 
-	lock_take(&start_lock);
-	if (!started)
-		err = os_thread_start("tenure-final", finalizer_main, NULL);
 	started = !err;
-	lock_drop(&start_lock);
 	return err ? fail(err, "cannot start the finalizer thread (errno %d)", -err) : 0;
 }
 
@@ -122,7 +117,6 @@ bool finalizer_forget(void)
 	bool had_thread = started;
 	size_t left = 0;
 
-	start_lock = (struct lock){ 0 };
 	if (is_finalizer_thread) {
 		os_own_threads++;
 		return false;

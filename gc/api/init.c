@@ -56,10 +56,10 @@ static void after_fork_in_child(void)
 	threads_drop_others();
 	/* The child is a run of its own, and takes no collection over from the parent. */
 	collect_help_background(NO_DEADLINE);
-	heap_unlock();
-	thread_leave();
 	if (had_finalizer)
 		finalizer_start();
+	heap_unlock();
+	thread_leave();
 	trace_start_child();
 }
 

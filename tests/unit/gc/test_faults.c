@@ -14,6 +14,7 @@
 static long *requests;
 static long first_refused;
 static bool permanent, refusing;
+static void (*before_creating)(void);
 
 static bool refuse(void)
 {
@@ -43,6 +44,8 @@ void *__wrap_calloc(size_t count, size_t bytes)
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *),
 			  void *arg)
 {
+	if (LOAD(before_creating))
+		before_creating();
 	return refuse() ? EAGAIN : __real_pthread_create(thread, attr, fn, arg);
 }
 
@@ -251,9 +254,50 @@ static void collections_need_no_memory(void)
 	assert_true(LOAD(count) > 1);
 }
 
+static int creating, held;
+
+/* Stands for malloc()'s lock, which pthread_create() takes and a stopped thread may hold. */
+static void wait_for_libc_lock(void)
+{
+	STORE(before_creating, NULL);
+	STORE(creating, 1);
+	await(!LOAD(held));
+}
+
+static void *hold_libc_lock_until_stopped(void *unused)
+{
+	await(LOAD(creating));
+	for (int i = 0; i < 50; i++)
+		usleep(1000);
+	STORE(held, 0);
+	return unused;
+}
+
+static void *register_finalizable(void *unused)
+{
+	await(LOAD(before_creating));
+	assert_int_equal(tn_type_register(&counted_type), 0);
+	return unused;
+}
+
+static void starting_the_finalizer_thread_blocks_no_collection(void)
+{
+	pthread_t holder = start_thread(hold_libc_lock_until_stopped, NULL);
+	pthread_t starter = start_thread(register_finalizable, NULL);
+
+	await(stats_now().threads == 3);
+	STORE(held, 1);
+	STORE(before_creating, wait_for_libc_lock);
+	await(LOAD(creating));
+	collect_now(0);
+	join_thread(holder);
+	join_thread(starter);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		gc_test(starting_the_finalizer_thread_blocks_no_collection),
 		gc_test_unstarted(every_request_may_fail_with_one_worker),
 		gc_test_unstarted(every_request_may_fail_with_eight_workers),
 		gc_test_with(stack_of_16_entries_loses_nothing, "TENURE_WORKERS=1"),
