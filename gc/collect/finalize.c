@@ -47,10 +47,20 @@ static void sift_block(const struct tracing *tracing, struct block *block,
 	block->count = kept;
 }
 
+/* Older lists run first, so nothing may join one that is older than this, or it would overtake. */
+static size_t last_waiting(enum finalize_class class)
+{
+	size_t gen = 0;
+
+	while (gen < 2 && !finalization.ready[class][gen].first)
+		gen++;
+	return gen;
+}
+
 size_t finalize_find_dead(const struct tracing *tracing)
 {
 	struct block_list found[GENERATIONS][CLASSES] = { 0 };
-	size_t total = 0;
+	size_t last[CLASSES] = { last_waiting(ORDINARY), last_waiting(CRITICAL) }, total = 0;
 
 	for (unsigned int gen = 0; gen <= tracing->generation; gen++) {
 		struct block_list list = { 0 };
@@ -70,7 +80,8 @@ size_t finalize_find_dead(const struct tracing *tracing)
 				tracing->keep(item);
 				count++;
 			}
-			absorb_all(&finalization.ready[class][gen], &found[gen][class]);
+			absorb_all(&finalization.ready[class][min_size(gen, last[class])],
+				   &found[gen][class]);
 			WRITE_ONCE(finalization.queued[class], finalization.queued[class] + count);
 			total += count;
 		}

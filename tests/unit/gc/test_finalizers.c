@@ -66,6 +66,28 @@ static void blocked_finalizer_times_out_waits_and_stops_no_collection(void)
 	assert_int_equal(stats_now().finalizers_run, 6);
 }
 
+static void expect_to_be_first(struct node *object)
+{
+	(void)object;
+	assert_int_equal(LOAD(finalized), 0);
+}
+
+/* tn_wait_for_finalizers() counts, so it would return early if later ones could overtake. */
+static void later_collection_queues_behind_an_earlier_one(void)
+{
+	struct tn_handle *old = hold_new(&counted_type, 0);
+
+	action = expect_to_be_first;
+	block_finalizers();
+	collect_now(2);
+	tn_handle_free(hold_new(&acting_type, 0));
+	collect_now(0);
+	tn_handle_free(old);
+	collect_now(2);
+	unblock_finalizers();
+	assert_int_equal(LOAD(finalized), 2);
+}
+
 static void exit_with_finalizer_blocked(void)
 {
 	block_finalizers();
@@ -249,6 +271,7 @@ int main(void)
 		gc_test(finalizer_has_its_own_thread_and_may_allocate_and_collect),
 		gc_test(waiting_from_a_finalizer_is_an_error),
 		gc_test(blocked_finalizer_times_out_waits_and_stops_no_collection),
+		gc_test(later_collection_queues_behind_an_earlier_one),
 		gc_test(blocked_finalizer_does_not_hold_up_exit),
 		gc_test(dispose_finalizes_once_at_the_end_of_the_scope),
 		gc_test(dispose_after_finalization_does_nothing),
