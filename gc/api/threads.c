@@ -8,6 +8,7 @@
 #include "gc/collect/background.h"
 #include "gc/collect/housekeeping.h"
 #include "gc/collect/pause.h"
+#include "gc/collect/trigger.h"
 #include "gc/os/memory.h"
 #include "gc/os/settings.h"
 
@@ -20,9 +21,13 @@ struct native_call {
 
 static void remove_thread(struct thread *thread)
 {
+	const struct region *held[] = { thread->cursors[0].region, thread->cursors[1].region };
 	struct thread **link = &threads;
 
 	pause_retire_thread(thread);
+	for (size_t i = 0; i < 2; i++)
+		if (held[i])
+			trigger_pass_on(thread->cursors[i].index);
 	if (thread->deleted)
 		block_put(thread->deleted);
 	totals.departed_bytes += thread->small_bytes;

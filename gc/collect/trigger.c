@@ -46,6 +46,16 @@ void trigger_charge(ptrdiff_t lines)
 		     (size_t)lines;
 }
 
+void trigger_pass_on(size_t index)
+{
+	const struct region *region = &heap.regions[index];
+
+	bit_clear(heap.sets[SET_SPENT], index);
+	pool_file(index);
+	if (region->pool == POOL_OPEN)
+		trigger_charge(-(ptrdiff_t)bits_count(region->free, LINE_SET_WORDS));
+}
+
 enum pool_wish trigger_wish(void)
 {
 	return pacer_traces(&pacer, 0) ? WISH_OPEN : WISH_HOLES;
@@ -136,12 +146,16 @@ static bool collect_gen2_if_stranded(size_t gen0_budget_bytes)
 
 /*
  * A small budget gives a thread one region; the slack keeps that from becoming two.
- * Threads are charged by the region, so several can use up a budget and allocate little.
+ * Threads are charged by the region, so several can use up a budget and allocate little;
+ * that excuses the regions that they still hold, and not those of threads that have left.
  */
 static bool gen0_is_spent(size_t budget_bytes)
 {
-	return gen0_spent_bytes() && gen0_spent_bytes() + REGION_BYTES / 8 >= budget_bytes &&
-	       totals_small_bytes() - totals.aged_bytes >= budget_bytes / 4;
+	size_t spent_bytes = gen0_spent_bytes();
+
+	return spent_bytes && spent_bytes + REGION_BYTES / 8 >= budget_bytes &&
+	       (spent_bytes >= budget_bytes + 2 * REGION_BYTES * thread_count ||
+		totals_small_bytes() - totals.aged_bytes >= budget_bytes / 4);
 }
 
 void trigger_small(void)

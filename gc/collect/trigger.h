@@ -9,6 +9,8 @@
 void trigger_small(void);
 /* Gen0 has taken this many lines more, or fewer. */
 void trigger_charge(ptrdiff_t lines);
+/* A thread that is leaving has let this region go, and the next one may go on with it. */
+void trigger_pass_on(size_t index);
 /* Where gen0 should go. */
 enum pool_wish trigger_wish(void);
 /* Before an allocation in the LOH or gen2. */

@@ -1,6 +1,7 @@
 #include "gc/os/memory.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define RESERVE_TRIES 64
@@ -105,8 +106,8 @@ bool os_is_mapped(const void *start, size_t bytes)
 {
 	uintptr_t from = page_down((uintptr_t)start);
 	int saved = errno;
-	/* On Linux this writes nothing; it only fails where a page is not mapped. */
-	bool mapped = !msync((void *)from, (uintptr_t)start + bytes - from, MS_ASYNC);
+	/* This writes nothing, and fails where a page is not mapped. msync() could be cancelled. */
+	bool mapped = !syscall(SYS_msync, from, (uintptr_t)start + bytes - from, MS_ASYNC);
 
 	errno = saved;
 	return mapped;

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gc/os/base.h"
@@ -29,7 +30,8 @@ static void write_line(const char *format, va_list args)
 	int saved = errno;
 
 	line[length++] = '\n';
-	while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
+	/* write() is a cancellation point, and the caller may hold the heap lock. */
+	while (syscall(SYS_write, STDERR_FILENO, line, length) < 0 && errno == EINTR)
 		continue;
 	errno = saved;
 }

@@ -156,7 +156,9 @@ int world_init(void)
 				    .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction before;
 
-	sigfillset(&action.sa_mask);
+	/* sigfillset() leaves out the signal of pthread_cancel(), which would unwind a frozen
+	 * thread. */
+	memset(&action.sa_mask, 0xff, sizeof(action.sa_mask));
 	if (sigaction(settings.stop_signal, &action, &before))
 		return fail(-EINVAL, "TENURE_SIGNAL (or stop_signal) is %d, which cannot be caught",
 			    settings.stop_signal);

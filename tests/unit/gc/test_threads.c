@@ -326,6 +326,62 @@ static void cancelled_thread_detaches(void)
 	assert_int_equal(stats_now().threads, threads);
 }
 
+static void *collect_with_cancellation_pending(void *unused)
+{
+	pthread_cancel(pthread_self());
+	collect_now(2);
+	STORE(done, 1);
+	pthread_testcancel();
+	return unused;
+}
+
+static void collection_is_no_cancellation_point(void)
+{
+	if (SANITIZED)
+		skip_because("the sanitizers do not follow a cancellation's unwinding");
+	close(STDERR_FILENO);
+	assert_ptr_equal(on_thread(collect_with_cancellation_pending, NULL), PTHREAD_CANCELED);
+	assert_true(LOAD(done));
+	collect_now(0);
+}
+
+static void allocate_in_cleanup(void *unused)
+{
+	(void)unused;
+	assert_list(new_list(LIST_LENGTH), LIST_LENGTH);
+}
+
+static void *block_with_cleanup(void *unused)
+{
+	pthread_cleanup_push(allocate_in_cleanup, NULL);
+	pause_forever(NULL);
+	pthread_cleanup_pop(0);
+	return unused;
+}
+
+static int cancel_stopped(void *object, void *thread)
+{
+	(void)object;
+	pthread_cancel(*(pthread_t *)thread);
+	poll(NULL, 0, 20);
+	return 1;
+}
+
+static void stopped_thread_is_cancelled_only_after_the_pause(void)
+{
+	struct node *node = new_node(0);
+	pthread_t thread;
+
+	/* This also loads the unwinder, which cannot be done in a pause. */
+	cancelled_thread_detaches();
+	STORE(ready, 0);
+	thread = start_thread(block_with_cleanup, NULL);
+	await(LOAD(ready));
+	assert_int_equal(tn_walk(cancel_stopped, &thread), 1);
+	assert_ptr_equal(join_thread(thread), PTHREAD_CANCELED);
+	TN_KEEP_ALIVE(node);
+}
+
 static void *outlive_main(void *main_thread)
 {
 	pthread_join((pthread_t)main_thread, NULL);
@@ -388,6 +444,21 @@ static void threads_that_allocate_little_cause_no_collection(void)
 	assert_int_equal(tn_collection_count(0), 0);
 }
 
+static void *allocate_one(void *unused)
+{
+	new_node(0);
+	return unused;
+}
+
+static void short_threads_leave_no_region_behind(void)
+{
+	for (int i = 0; i < 1000; i++)
+		on_thread(allocate_one, NULL);
+	assert_in_range(stats_now().committed_bytes, 0, 2 * MB);
+	assert_in_range(tn_collection_count(0), 0, 10);
+	assert_heap_sound();
+}
+
 static NOINLINE void recurse(long depth)
 {
 	struct node *node = new_node(depth);
@@ -432,9 +503,12 @@ int main(void)
 		gc_test(native_and_managed_calls_nest),
 		gc_test(allocation_attaches_and_exit_detaches),
 		gc_test(cancelled_thread_detaches),
+		gc_test_with(collection_is_no_cancellation_point, "TENURE_LOG=1"),
+		gc_test(stopped_thread_is_cancelled_only_after_the_pause),
 		gc_test(main_thread_may_exit_first),
 		gc_test_with(hundreds_of_threads_are_stopped, ""),
 		gc_test(threads_that_allocate_little_cause_no_collection),
+		gc_test(short_threads_leave_no_region_behind),
 		gc_test(every_frame_of_a_deep_stack_is_a_root),
 		gc_test_with(background_collection_does_not_cut_a_lone_sleep_short, ""),
 	};
