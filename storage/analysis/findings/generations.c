@@ -13,6 +13,8 @@
 #define GEN2_LEAST_COLLECTIONS 20
 #define GEN2_LEAST_SHARE 0.3
 #define GEN2_LEAST_COST 0.1
+/* Where gen2 is so small that collecting it is quicker, the collector does so by choice. */
+#define GEN2_LEAST_MEAN_NS 1e6
 
 #define INDUCED_LEAST_SHARE_OF_PAUSES 0.25
 #define INDUCED_LEAST_COST 0.005
@@ -129,7 +131,8 @@ void check_frequent_gen2(struct check *check)
 		}
 	}
 	if (!(count >= GEN2_LEAST_COLLECTIONS &&
-	      count >= GEN2_LEAST_SHARE * check->all.collections && cost >= GEN2_LEAST_COST))
+	      count >= GEN2_LEAST_SHARE * check->all.collections && cost >= GEN2_LEAST_COST &&
+	      cost * check->overview->span_ns >= GEN2_LEAST_MEAN_NS * count))
 		return;
 	/* A collector with one generation has no ratio to keep. */
 	if (isnan(check->overview->last.gen0_bytes) && count == check->all.collections) {

@@ -173,7 +173,7 @@ static void batch_jobs(long round)
 static void declare_pressure(long round)
 {
 	(void)round;
-	keep_ballast(100000);
+	keep_ballast(600000);
 	tn_add_memory_pressure(50000000);
 	make_garbage(1000);
 	tn_remove_memory_pressure(50000000);

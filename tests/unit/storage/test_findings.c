@@ -323,14 +323,15 @@ static void objects_that_die_just_after_promotion_are_named(void **state)
 }
 
 /* Half of the collections are of gen2, and have the reason. */
-static struct fixture *with_full_collections(enum ev_reason reason, int64_t pause_ns)
+static struct fixture *with_full_collections(enum ev_reason reason, int64_t pause_ns,
+					     int64_t gap_ns)
 {
 	struct fixture *f = begin();
 
 	for (int i = 0; i < 30; i++) {
 		struct record full;
 
-		f->now_ns += 100 * MS;
+		f->now_ns += gap_ns;
 		fixture_collect(f, 0, 50 * US);
 		fixture_promote(f, type, site, 2, MB);
 		full = fixture_collection(f, 2, pause_ns);
@@ -344,19 +345,23 @@ static struct fixture *with_full_collections(enum ev_reason reason, int64_t paus
 static void too_many_gen2_collections_are_traced_to_their_reason(void **state)
 {
 	(void)state;
-	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 50 * MS), "frequent_gen2");
+	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 50 * MS, 100 * MS),
+		     "frequent_gen2");
 	assert_first_says("30 : 0 : 30", "enters gen2 is struct session");
-	assert_found(with_full_collections(EV_REASON_LOW_MEMORY, 50 * MS), "frequent_gen2");
+	assert_found(with_full_collections(EV_REASON_LOW_MEMORY, 50 * MS, 100 * MS),
+		     "frequent_gen2");
 	assert_contains(findings.items[0].advice, "Raise the limit");
-	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 100 * US), "");
+	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 2 * MS, 100 * MS), "");
+	assert_found(with_full_collections(EV_REASON_ALLOC_SMALL, 100 * US, 100 * US), "");
 }
 
 static void induced_collections_name_their_caller(void **state)
 {
 	(void)state;
-	assert_found(with_full_collections(EV_REASON_INDUCED, 50 * MS), "induced_collections");
+	assert_found(with_full_collections(EV_REASON_INDUCED, 50 * MS, 100 * MS),
+		     "induced_collections");
 	assert_first_says("asked for 30 of its 60", "open_session (server.c:42)");
-	assert_found(with_full_collections(EV_REASON_INDUCED, 60 * US), "");
+	assert_found(with_full_collections(EV_REASON_INDUCED, 60 * US, 100 * MS), "");
 }
 
 static struct fixture *with_pins(uint64_t handles, uint64_t gap_bytes)
