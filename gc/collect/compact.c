@@ -174,7 +174,7 @@ static void *sample_fate(void *object, unsigned int *generation)
 void compact_loh(struct collection *collection)
 {
 	roots_each(false, pin_large, NULL);
-	for_each_handle(handle, 2) if (handle->kind == TN_HANDLE_PINNED)
+	for_each_handle_of(handle, 2, TN_HANDLE_PINNED)
 		pin_large(handle->object, NULL, NULL);
 	if (loh_plan()) {
 		find_each_object(relocate_object, NULL);

@@ -84,14 +84,16 @@ size_t weak_resolve(const struct tracing *tracing)
 {
 	size_t queued;
 
-	if (handles.dependents) {
+	if (handles.of_kind[TN_HANDLE_DEPENDENT]) {
 		sort_dependents(tracing);
 		trace_to_fixed_point(tracing);
 	}
-	for_each_handle(handle, tracing->generation) if (handle->kind == TN_HANDLE_WEAK)
+	for_each_handle_of(handle, tracing->generation, TN_HANDLE_WEAK)
 		handle->object = tracing->fate(handle->object);
 	queued = finalize_find_dead(tracing);
 	trace_to_fixed_point(tracing);
+	if (!handles.of_kind[TN_HANDLE_WEAK_LONG] && !handles.of_kind[TN_HANDLE_DEPENDENT])
+		return queued;
 	for_each_handle(handle, tracing->generation)
 	{
 		if (handle->kind != TN_HANDLE_WEAK_LONG && handle->kind != TN_HANDLE_DEPENDENT)

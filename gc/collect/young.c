@@ -90,7 +90,7 @@ static void trace_roots(struct collection *collection, const struct tracing *tra
 	struct ev_gc_end uncounted = { 0 }, *event = counted ? &collection->event : &uncounted;
 
 	collection->root_bytes = roots_each(true, pin, event);
-	for_each_handle(handle, tracing->generation) if (handle->kind == TN_HANDLE_PINNED)
+	for_each_handle_of(handle, tracing->generation, TN_HANDLE_PINNED)
 		pin(handle->object, NULL, event);
 	for_each_handle(handle, tracing->generation)
 	{

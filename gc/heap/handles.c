@@ -60,7 +60,7 @@ static bool reserve_bucket(void)
 	size_t count = max_size(handles.bucket_count * 2, 512);
 	struct tn_handle **buckets;
 
-	if (handles.dependents < handles.bucket_count)
+	if (handles.of_kind[TN_HANDLE_DEPENDENT] < handles.bucket_count)
 		return true;
 	buckets = os_remap(handles.buckets, handles.bucket_count * sizeof(*buckets),
 			   count * sizeof(*buckets));
@@ -82,7 +82,7 @@ struct tn_handle *handle_new(enum tn_handle_kind kind, uintptr_t object)
 		*handle = (struct tn_handle){ .object = object, .kind = kind };
 		file_handle(handle);
 		WRITE_ONCE(handles.count, handles.count + 1);
-		handles.dependents += kind == TN_HANDLE_DEPENDENT;
+		handles.of_kind[kind]++;
 	}
 	lock_drop(&handles.lock);
 	return handle;
@@ -95,7 +95,7 @@ void handle_free(struct tn_handle *handle)
 		die("tn_handle_free(%p): the handle is already free", (void *)handle);
 	unlink_handle(handle);
 	WRITE_ONCE(handles.count, handles.count - 1);
-	handles.dependents -= handle->kind == TN_HANDLE_DEPENDENT;
+	handles.of_kind[handle->kind]--;
 	*handle = (struct tn_handle){ .next = handles.unused };
 	handles.unused = handle;
 	lock_drop(&handles.lock);

@@ -21,8 +21,8 @@ struct handles {
 	struct lock lock;
 	struct tn_handle lists[GENERATIONS]; /* the heads of rings */
 	struct tn_handle *unused;
-	size_t count, dependents;
-	struct tn_handle **buckets; /* a power of two, and no fewer than `dependents` */
+	size_t count, of_kind[TN_HANDLE_DEPENDENT + 1];
+	struct tn_handle **buckets; /* a power of two, and no fewer than the dependent handles */
 	size_t bucket_count;
 };
 
@@ -40,5 +40,10 @@ void handles_age(unsigned int generation);
 	for (unsigned int list_ = 0; list_ <= (generation); list_++)       \
 		for (struct tn_handle *handle = handles.lists[list_].next; \
 		     handle != &handles.lists[list_]; handle = handle->next)
+
+/* Each step can miss the cache, so a kind that the program does not use costs no walk. */
+#define for_each_handle_of(handle, generation, wanted) \
+	if (handles.of_kind[wanted])                   \
+	for_each_handle(handle, generation) if (handle->kind == (wanted))
 
 #endif
