@@ -11,6 +11,7 @@
 #include "gc/collect/trigger.h"
 #include "gc/os/memory.h"
 #include "gc/os/settings.h"
+#include "gc/thread/roots.h"
 
 static pthread_key_t exit_key;
 
@@ -114,6 +115,8 @@ static int attach(struct thread *thread)
 	thread->pointer = (uintptr_t)__builtin_thread_pointer();
 	thread->id = pthread_self();
 	thread->tid = (int)syscall(SYS_gettid);
+	if (thread->tid == getpid())
+		thread->static_tls = roots_static_tls();
 	thread->stress_left = settings.stress;
 	pthread_setspecific(exit_key, thread);
 	sigemptyset(&stop);

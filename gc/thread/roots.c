@@ -1,5 +1,6 @@
 #include "gc/thread/roots.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include "gc/heap/cards.h"
@@ -165,6 +166,9 @@ static void scan_threads(struct scan *scan)
 		scan_stack(scan, thread, thread->sp, current_stack(thread)->top);
 		if (thread->stack.parked_sp)
 			scan_stack(scan, thread, thread->stack.parked_sp, thread->stack.top);
+		scan->source.kind = ROOT_THREAD_LOCAL;
+		scan_around(scan, thread->static_tls.start, thread->static_tls.end, thread->buffer,
+			    sizeof(*thread->buffer));
 	}
 }
 
@@ -191,6 +195,28 @@ static void scan_registered(struct scan *scan)
 	scan->source.kind = ROOT_RANGE;
 	for (struct tn_fiber *range = root_ranges.next; range != &root_ranges; range = range->next)
 		scan_range(scan, range->stack.low, range->stack.top);
+}
+
+/*
+ * A library opened later can get its thread-locals there, and then the vector below
+ * never lists them. The names are private to glibc, so they are not linked against.
+ */
+struct span roots_static_tls(void)
+{
+	void (*get_info)(size_t * bytes, size_t * align) =
+		dlsym(RTLD_DEFAULT, "_dl_get_tls_static_info");
+	const uint32_t *descriptor_bytes = dlsym(RTLD_DEFAULT, "_thread_db_sizeof_pthread");
+	uintptr_t pointer = (uintptr_t)__builtin_thread_pointer();
+	size_t bytes, align;
+
+	if (!get_info || !descriptor_bytes)
+		return (struct span){ 0, 0 };
+	get_info(&bytes, &align);
+#ifdef __x86_64__
+	return (struct span){ pointer + *descriptor_bytes - bytes, pointer };
+#else
+	return (struct span){ pointer, pointer + bytes };
+#endif
 }
 
 /*

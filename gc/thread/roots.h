@@ -17,6 +17,9 @@ extern struct tn_fiber root_fibers, root_ranges;
 /* Calls fn while no library can be loaded or unloaded. The scans below work only inside it. */
 void roots_hold(void (*fn)(void *), void *arg);
 
+/* On the main thread: where glibc keeps its static thread-locals. Empty in a static program. */
+struct span roots_static_tls(void);
+
 typedef void (*root_fn)(uintptr_t object, const struct root_source *source, void *arg);
 
 /* With the world stopped: each object that a root points at, into or just past. Returns bytes read.

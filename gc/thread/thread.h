@@ -42,7 +42,8 @@ struct thread {
 	uintptr_t sp;
 	void *fake_stack; /* AddressSanitizer's */
 	struct stack stack;
-	uintptr_t pointer; /* the architecture's thread pointer */
+	uintptr_t pointer;	/* the architecture's thread pointer */
+	struct span static_tls; /* the first thread's; the others have theirs on top of the stack */
 	pthread_t id;
 	int tid;
 

@@ -130,6 +130,17 @@ static void variables_of_shared_and_opened_objects_are_roots(void **state)
 	check_places(&compilers[0], "-no-pie " BUILD_DIR "/libtenure.a", "");
 }
 
+/* The default on aarch64 does the same for small ones. */
+static void static_thread_locals_of_an_opened_object_are_roots(void **state)
+{
+	(void)state;
+	check_places(&compilers[0], "", "");
+	run_ok("%s -O2 -fPIC -shared -DPLACE=opened_place -ftls-model=initial-exec -o opened.so " SOURCES
+	       "places.c",
+	       compilers[0].c);
+	assert_string_equal(run("./program ./opened.so").out, "");
+}
+
 static void asan_client_works_with_the_plain_library(void **state)
 {
 	(void)state;
@@ -206,6 +217,7 @@ int main(void)
 		e2e_test(raw_stores_and_wrong_fields_do_not_compile),
 		e2e_test(header_works_as_c11_and_as_cxx),
 		e2e_test(variables_of_shared_and_opened_objects_are_roots),
+		e2e_test(static_thread_locals_of_an_opened_object_are_roots),
 		e2e_test(asan_client_works_with_the_plain_library),
 		e2e_test(library_works_linked_statically_and_opened_late),
 		e2e_test(library_exports_only_its_own_names),
