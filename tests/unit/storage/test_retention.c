@@ -270,8 +270,8 @@ static void assert_committed(const char *path, uint64_t committed)
 
 static void random_kills_lose_nothing_that_was_committed(void **state)
 {
-	unsigned short seed[3] = { getenv("SEED") ? strtoul(getenv("SEED"), NULL, 10)
-						  : (unsigned long)getpid() };
+	const char *given = getenv("SEED");
+	unsigned short seed[3] = { given ? strtoul(given, NULL, 10) : (unsigned long)getpid() };
 	long kills = strtol(getenv("KILLS") ?: "40", NULL, 10);
 
 	(void)state;
