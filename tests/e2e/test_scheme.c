@@ -112,6 +112,13 @@ static void finalizers_close_forgotten_ports(void **state)
 		      "1000");
 }
 
+static void file_saved_on_windows_reads_the_same(void **state)
+{
+	(void)state;
+	run_ok("printf '\\357\\273\\277; note\\r\\n(display 7)\\r\\n' >a.scm; : >empty.scm");
+	assert_string_equal(run_ok(SCHEME " empty.scm a.scm"), "7");
+}
+
 static void mistakes_get_one_line(void **state)
 {
 	(void)state;
@@ -138,6 +145,7 @@ int main(void)
 		e2e_test(tail_calls_use_no_stack_and_no_heap_for_good),
 		e2e_test(weak_entries_go_with_their_keys_though_values_refer_to_them),
 		e2e_test(finalizers_close_forgotten_ports),
+		e2e_test(file_saved_on_windows_reads_the_same),
 		e2e_test(mistakes_get_one_line),
 	};
 

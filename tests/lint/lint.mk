@@ -11,7 +11,7 @@ lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 
 lint-tidy:
-	@$(MAKE) -sk $(PARALLEL) BUILD=$(BUILD)/lint CC=tests/lint/tidy-cc CFLAGS=-O0 \
+	@$(MAKE) -sk $(PARALLEL) BUILD=$(BUILD)/lint CC=tests/lint/tidy-cc CFLAGS=-O0 WERROR=-Werror \
 		.EXTRA_PREREQS=.clang-tidy $(TIDY_SOURCES:%.c=$(BUILD)/lint/obj/%.o)
 
 format:

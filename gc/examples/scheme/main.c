@@ -30,9 +30,11 @@ static void define_all(const struct primitive *primitive)
 
 static void load(FILE *file, const char *name)
 {
+	/* Some editors start a file with a byte-order mark. */
+	bool has_text = file && fscanf(file, "\xef\xbb\xbf") != EOF;
 	tn_value form;
 
-	while (file && (form = read_datum(file)) != END_OF_FILE)
+	while (has_text && (form = read_datum(file)) != END_OF_FILE)
 		evaluate(compile(form), NULL);
 	if (!file || ferror(file)) {
 		const char *why = strerror(errno);
