@@ -106,7 +106,7 @@ static const struct mode *mode_for(uint64_t seed)
 	exit(2);
 }
 
-/* The caller's own TENURE_* variables win over the mode's. */
+/* A variable that is already set stays as it is. */
 static void apply_settings(const char *variables)
 {
 	char name[64], value[64];

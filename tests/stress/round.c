@@ -26,6 +26,12 @@ uint64_t now_ns(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static void *lock_mailbox(void *unused)
+{
+	pthread_mutex_lock(&mailbox_lock);
+	return unused;
+}
+
 /* Passes an object to another thread, under a lock that the collector does not know. */
 void step_exchange(struct world *world)
 {
@@ -34,7 +40,11 @@ void step_exchange(struct world *world)
 
 	if (world->forked)
 		return;
-	pthread_mutex_lock(&mailbox_lock);
+	/* ThreadSanitizer holds signals back from a thread that waits for a mutex. */
+	if (UNDER_TSAN)
+		tn_call_native(lock_mailbox, NULL);
+	else
+		lock_mailbox(NULL);
 	received = mailbox;
 	mailbox = sent;
 	pthread_mutex_unlock(&mailbox_lock);
@@ -103,8 +113,8 @@ void step_fork(struct world *world)
 	int status;
 	pid_t child;
 
-	/* A sanitizer's allocator may be locked at the fork, and stay so in the child. */
-	if (world->forked || SANITIZED || getenv("STRESS_NO_FORK"))
+	/* A sanitizer's allocator may be locked at the fork, and qemu's threads confused. */
+	if (world->forked || SANITIZED || EMULATED || getenv("STRESS_NO_FORK"))
 		return;
 	child = fork();
 	REQUIRE(child >= 0, "fork failed");

@@ -113,6 +113,27 @@ static void step_big(struct world *world)
 		link_to(world, pick(world), big);
 }
 
+/* Two long arrays of the same new objects, over which parallel workers run into each other. */
+static void step_share(struct world *world)
+{
+	size_t length = target_bytes(world) < (1 << 20) ? 100 : 20000;
+	struct pair first = pair_new(world, SHAPE_REFS, 2 * length, false);
+	struct pair second = pair_new(world, SHAPE_REFS, 2 * length, false);
+
+	for (size_t i = 0; first.twin && second.twin && i < length; i++) {
+		struct pair shared = pair_new(world, SHAPE_NODE, 0, false);
+
+		if (!shared.twin)
+			break;
+		pair_store(world, first, i, shared);
+		pair_store(world, second, i, shared);
+	}
+	root_set(world, below(world, ROOT_COUNT), first);
+	root_set(world, below(world, ROOT_COUNT), second);
+	MUST(tn_collect(0));
+	world_compare(world);
+}
+
 static void step_link(struct world *world)
 {
 	struct pair value = pick(world);
@@ -206,8 +227,9 @@ static void step_inspect(struct world *world)
 
 static void step_watch(struct world *world)
 {
-	struct watch *watch = &world->watches[below(world, WATCH_COUNT)];
-	struct pair target = below(world, 4) ? pick(world) : new_small(world);
+	/* The last ones are seldom reused, so their targets have time to grow old and die. */
+	struct watch *watch = &world->watches[below(world, 1 + below(world, WATCH_COUNT))];
+	struct pair target = below(world, 2) ? pick(world) : new_small(world);
 	struct pair dependent = new_small(world);
 
 	if (!target.twin)
@@ -224,6 +246,10 @@ static void step_watch(struct world *world)
 		link_to(world, dependent, target);
 		tn_handle_set_dependent(watch->handle, dependent.object);
 		watch->dependent = dependent.twin;
+	}
+	if (below(world, 2)) {
+		tn_handle_set(watch->stash, target.object);
+		watch->stashed = target.twin;
 	}
 	TN_KEEP_ALIVE(target.object);
 }
@@ -252,6 +278,8 @@ static void step_collect(struct world *world)
 		MUST(tn_collect(roll % 4 == 0));
 	} else if (roll < 28) {
 		MUST(tn_collect_with(2, TN_COLLECT_BACKGROUND));
+		for (int i = 0; i < WATCH_COUNT; i++)
+			step_stash(world);
 	} else if (roll < 31) {
 		tn_compact_loh_once(below(world, 2));
 		MUST(tn_collect_with(2, below(world, 2) ? TN_COLLECT_COMPACT : 0));
@@ -277,7 +305,7 @@ static const struct {
 	{ step_watch, { 150, 300, 400, 200 } },	  { step_stash, { 150, 300, 400, 200 } },
 	{ step_exchange, { 40, 60, 60, 40 } },	  { fiber_visit, { 20, 40, 40, 20 } },
 	{ step_big, { 2, 20, 20, 10 } },	  { step_block, { 1, 2, 2, 1 } },
-	{ step_collect, { 0, 3, 6, 4 } },
+	{ step_share, { 0, 1, 0, 0 } },		  { step_collect, { 0, 3, 6, 4 } },
 };
 
 /* All worlds share one order of phases, so that survival is high or low in the whole heap. */

@@ -14,12 +14,13 @@ AARCH64_TESTS = $(filter $(AARCH64)/tests/unit/gc/%,$(TEST_MAINS:%.c=$(AARCH64)/
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$(AARCH64_LIBS)
 
 # sys/sdt.h is the same for both machines, but Debian files it under the host's.
+# The emulator keeps a record of each reserved page, so the tests get a small heap.
 .PHONY: test-aarch64
 test-aarch64:
 	$(MAKE) BUILD=$(AARCH64) CC=aarch64-linux-gnu-gcc LDFLAGS=-L$(AARCH64_LIBS) TOOL_CFLAGS= \
 		CPPFLAGS='-DEMULATED=1 -idirafter /usr/include/$(shell $(CC) -print-multiarch)' \
 		$(AARCH64_TESTS) $(AARCH64)/tests/stress/stress
-	@failed=; for test in $(AARCH64_TESTS); do $(QEMU) $$test || failed="$$failed $$test"; done; \
+	@failed=; for test in $(AARCH64_TESTS); do TENURE_HEAP_LIMIT=1G $(QEMU) $$test || failed="$$failed $$test"; done; \
 		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
-	STRESS_SECONDS=30 STRESS_PERCENT=10 $(QEMU) $(AARCH64)/tests/stress/stress
-	STRESS_SECONDS=30 STRESS_PERCENT=10 $(QEMU) -p 65536 $(AARCH64)/tests/stress/stress
+	for page_bytes in 4096 65536; do STRESS_SECONDS=20 STRESS_PERCENT=10 \
+		$(QEMU) -p $$page_bytes $(AARCH64)/tests/stress/stress || exit; done

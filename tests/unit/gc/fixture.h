@@ -24,10 +24,6 @@
 #define MB ((size_t)1 << 20)
 #define NOINLINE __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-/* make test-aarch64 defines this. */
-#ifndef EMULATED
-#define EMULATED 0
-#endif
 
 /*
  * The collector starts once in a process, so each test gets its own. gc_test()
@@ -51,6 +47,9 @@ void run_isolated(void **state);
 void apply_settings(const char *settings);
 /* Ends an isolated test as skipped. */
 __attribute__((noreturn)) void skip_because(const char *reason);
+
+/* qemu-user 7.2 aborts when the forked child of a threaded process starts a thread. */
+void need_threads_after_fork(void);
 
 /* Runs fn in a child and gives its wait status. Its stderr goes to `errors` unless that is NULL. */
 int run_in_child(void (*fn)(void), char *errors, size_t errors_bytes);

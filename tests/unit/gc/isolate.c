@@ -34,6 +34,12 @@ void skip_because(const char *reason)
 	_exit(SKIPPED_STATUS);
 }
 
+void need_threads_after_fork(void)
+{
+	if (EMULATED)
+		skip_because("the emulator cannot start threads after a fork");
+}
+
 void assert_mentions(const char *text, const char *part)
 {
 	if (!text || !strstr(text, part))

@@ -1,4 +1,4 @@
-/* Which sanitizer this file is built with; gcc and clang say it differently. */
+/* Which sanitizer or emulator a test is built for. */
 #ifndef TESTS_UNIT_GC_SANITIZER_H
 #define TESTS_UNIT_GC_SANITIZER_H
 
@@ -20,6 +20,11 @@
 #define SANITIZED 1
 #else
 #define SANITIZED 0
+#endif
+
+/* make test-aarch64 defines this. */
+#ifndef EMULATED
+#define EMULATED 0
 #endif
 
 #endif

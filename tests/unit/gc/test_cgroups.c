@@ -47,6 +47,7 @@ static void start_tree(const char *membership)
 	nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	put("proc/self/cgroup", membership);
 	limits_root = root;
+	unsetenv("TENURE_HEAP_LIMIT");
 }
 
 static struct limits limits_now(void)

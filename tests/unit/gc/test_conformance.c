@@ -540,19 +540,27 @@ static void exit_with_noisy_object(void)
 	exit(0);
 }
 
-static void finalizers_at_exit(void)
+/* Each child starts its own collector, so this runs before the test starts one. */
+static bool finalized_at_exit[COLLECTED + 1];
+
+static void run_exit_cases(void)
 {
-	static const char *const names[] = { "reachable", "unreachable", "collected_control" };
 	char output[4096];
 
 	for (exit_case = REACHABLE; exit_case <= COLLECTED; exit_case++) {
 		assert_int_equal(run_in_child(exit_with_noisy_object, output, sizeof(output)), 0);
-		expect("exit.finalizer_runs.%s = %s", names[exit_case],
-		       strstr(output, "finalized") ? "true" : "false");
+		finalized_at_exit[exit_case] = strstr(output, "finalized");
 	}
 }
 
-static void every_line_matches_dotnet(void)
+static void finalizers_at_exit(void)
+{
+	expect_bool("exit.finalizer_runs.reachable", finalized_at_exit[REACHABLE]);
+	expect_bool("exit.finalizer_runs.unreachable", finalized_at_exit[UNREACHABLE]);
+	expect_bool("exit.finalizer_runs.collected_control", finalized_at_exit[COLLECTED]);
+}
+
+static void match_every_line(const char *variables)
 {
 	static void (*const sections[])(void) = {
 		generations, counts,	   large_threshold,    weak_references, registration,
@@ -560,10 +568,11 @@ static void every_line_matches_dotnet(void)
 		pinning,     no_gc_region, finalizers_at_exit,
 	};
 
+	apply_settings(variables);
+	run_exit_cases();
+	assert_int_equal(tn_init(NULL), 0);
 	dotnet = fopen(SOURCE_DIR "/tests/unit/gc/dotnet/conformance.txt", "r");
 	assert_non_null(dotnet);
-	/* A child's exit() would move the shared offset back over what was read ahead. */
-	setbuf(dotnet, NULL);
 	root = tn_handle_new(TN_HANDLE_STRONG, NULL);
 	for (size_t i = 0; i < COUNT_OF(sections); i++) {
 		reset();
@@ -573,12 +582,27 @@ static void every_line_matches_dotnet(void)
 	assert_int_equal(mismatches, 0);
 }
 
+static void every_line_matches_dotnet(void)
+{
+	match_every_line("");
+}
+
+static void every_line_matches_in_verify_mode(void)
+{
+	match_every_line("TENURE_VERIFY=1");
+}
+
+static void every_line_matches_in_server_mode(void)
+{
+	match_every_line("TENURE_SERVER=1 TENURE_WORKERS=3");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		gc_test_with(every_line_matches_dotnet, ""),
-		gc_test_with(every_line_matches_dotnet, "TENURE_VERIFY=1"),
-		gc_test_with(every_line_matches_dotnet, "TENURE_SERVER=1 TENURE_WORKERS=3"),
+		gc_test_unstarted(every_line_matches_dotnet),
+		gc_test_unstarted(every_line_matches_in_verify_mode),
+		gc_test_unstarted(every_line_matches_in_server_mode),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

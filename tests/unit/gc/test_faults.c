@@ -177,6 +177,7 @@ static void fail_each_request(const char *variables)
 
 	requests = mmap(NULL, sizeof(*requests), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			-1, 0);
+	apply_settings("TENURE_HEAP_LIMIT=64M");
 	apply_settings(variables);
 	do {
 		first_refused++;

@@ -160,7 +160,7 @@ int main(void)
 		gc_test(fibers_move_between_threads),
 		gc_test(freed_fiber_keeps_nothing),
 		gc_test(collections_may_arrive_in_mid_switch),
-		gc_test(unregistered_stack_is_a_clear_fatal_error),
+		gc_test_unstarted(unregistered_stack_is_a_clear_fatal_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

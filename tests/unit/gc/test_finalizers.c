@@ -221,11 +221,10 @@ static void finalizers_run_at_exit_on_request(void)
 	assert_string_equal(order, "ooc");
 }
 
+static struct tn_type array_type = { .name = "finalized array", .element_size = 1 };
+
 static void *allocate_finalizable(void *unused)
 {
-	static struct tn_type array_type = { .name = "finalized array", .element_size = 1 };
-
-	array_type.finalizer = counted_type.finalizer;
 	for (int i = 0; i < 100000; i++)
 		assert_non_null(i % 1000   ? tn_new(&counted_type)
 				: i % 2000 ? tn_new_array(&array_type, (size_t)i * 2)
@@ -235,8 +234,10 @@ static void *allocate_finalizable(void *unused)
 
 static void every_object_is_finalized_exactly_once(void)
 {
-	pthread_t first = start_thread(allocate_finalizable, NULL);
+	pthread_t first;
 
+	array_type.finalizer = counted_type.finalizer;
+	first = start_thread(allocate_finalizable, NULL);
 	on_thread(allocate_finalizable, NULL);
 	join_thread(first);
 	collect_and_finalize();
@@ -272,7 +273,7 @@ int main(void)
 		gc_test(waiting_from_a_finalizer_is_an_error),
 		gc_test(blocked_finalizer_times_out_waits_and_stops_no_collection),
 		gc_test(later_collection_queues_behind_an_earlier_one),
-		gc_test(blocked_finalizer_does_not_hold_up_exit),
+		gc_test_unstarted(blocked_finalizer_does_not_hold_up_exit),
 		gc_test(dispose_finalizes_once_at_the_end_of_the_scope),
 		gc_test(dispose_after_finalization_does_nothing),
 		gc_test(keep_alive_holds_off_the_finalizer_during_a_read),

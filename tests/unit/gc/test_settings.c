@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-static void bad_values_are_refused_by_name(void)
+static void refuse_bad_values(void)
 {
 	static const char *const cases[][2] = {
 		{ "TENURE_HEAP_LIMIT", "lots" },
@@ -38,7 +38,7 @@ static void bad_values_are_refused_by_name(void)
 	assert_list(new_list(10), 10);
 }
 
-static void bad_configurations_are_refused(void)
+static void refuse_bad_configurations(void)
 {
 	static const struct {
 		struct tn_config config;
@@ -56,6 +56,26 @@ static void bad_configurations_are_refused(void)
 		assert_int_equal(tn_init(&cases[i].config), -EINVAL);
 		assert_non_null(strcasestr(tn_error(), cases[i].culprit));
 	}
+}
+
+/* Also on stderr, for the programs that test the result of tn_init() and print nothing. */
+static void assert_refusals_say(void (*refuse)(void), const char *part)
+{
+	char errors[4096];
+
+	if (run_in_child(refuse, errors, sizeof(errors)))
+		fail_msg("%s", errors);
+	assert_mentions(errors, part);
+}
+
+static void bad_values_are_refused_by_name(void)
+{
+	assert_refusals_say(refuse_bad_values, "TENURE_LATENCY=fast");
+}
+
+static void bad_configurations_are_refused(void)
+{
+	assert_refusals_say(refuse_bad_configurations, "tags.mask");
 }
 
 static void limit_is_64_megabytes(void)

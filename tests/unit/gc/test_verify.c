@@ -104,6 +104,7 @@ static void assert_aborts(void (*fn)(void), const char *message)
 
 static void collection_aborts_on_damage_and_names_it(void)
 {
+	apply_settings("TENURE_VERIFY=1");
 	assert_aborts(collect_after_missed_barrier, "struct node.other");
 	assert_aborts(overrun_into_a_header, "wrote outside an object");
 }
@@ -134,6 +135,7 @@ static void correct_program_stays_silent(void)
 {
 	char errors[1000];
 
+	apply_settings("TENURE_VERIFY=1");
 	assert_int_equal(run_in_child(keep_the_rules, errors, sizeof(errors)), 0);
 	assert_string_equal(errors, "");
 }
@@ -146,9 +148,9 @@ int main(void)
 		gc_test(missed_barrier_in_a_large_array_is_named),
 		gc_test(interior_reference_is_named),
 		gc_test(reference_to_a_freed_object_is_named),
-		gc_test(collection_aborts_on_damage_and_names_it),
+		gc_test_unstarted(collection_aborts_on_damage_and_names_it),
 		gc_test(vacated_memory_is_poisoned),
-		gc_test(correct_program_stays_silent),
+		gc_test_unstarted(correct_program_stays_silent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
