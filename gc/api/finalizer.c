@@ -204,13 +204,17 @@ static void collect_and_queue(void *arg)
 		.generation = 2, .reason = EV_REASON_INDUCED, .then = queue_everything });
 }
 
-static void wait_unless_stuck(int64_t patience_ms)
+/* False when it gave up. */
+static bool wait_unless_stuck(int64_t patience_ms)
 {
 	uint64_t before;
+	int err;
 
-	do
+	do {
 		before = finalize_backlog();
-	while (tn_wait_for_finalizers(patience_ms) == -ETIMEDOUT && finalize_backlog() < before);
+		err = tn_wait_for_finalizers(patience_ms);
+	} while (err == -ETIMEDOUT && finalize_backlog() < before);
+	return !err;
 }
 
 void finalizer_run_at_exit(void)
@@ -222,9 +226,12 @@ void finalizer_run_at_exit(void)
 bool finalizer_catch_up(void)
 {
 	static __thread uint64_t seen_runs;
+	static __thread bool stuck;
 	uint64_t before = seen_runs;
 
-	wait_unless_stuck(MEMORY_PATIENCE_MS);
+	/* A finalizer that is stuck delays one failing allocation, not each. */
+	if (!stuck || READ_ONCE(finalization.runs) != before)
+		stuck = !wait_unless_stuck(MEMORY_PATIENCE_MS);
 	seen_runs = READ_ONCE(finalization.runs);
 	return seen_runs != before;
 }
