@@ -14,8 +14,7 @@ SAFE_FLAGS_clang := -DTN_SAFE_FLAGS_CLANG -mllvm -disable-lsr
 COMPILER := $(if $(findstring clang,$(shell $(CC) --version)),clang,gcc)
 SAFE_FLAGS := $(SAFE_FLAGS_$(COMPILER))
 
-# A warning fails CI and lint, but not the build of a user whose compiler is newer than ours.
-WERROR ?= $(if $(CI),-Werror)
+# CI and lint set WERROR=-Werror; a warning must not stop a user whose compiler is newer.
 WARNINGS := -Wall -Wextra $(WERROR) -Wstrict-prototypes -Wmissing-prototypes -Wshadow
 BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -I. -Igc -I$(BUILD) $(WARNINGS) -pthread
 COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
