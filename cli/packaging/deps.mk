@@ -2,8 +2,8 @@
 # `make deps-dev` adds what lint, the sanitizers, fuzzing, the benchmarks and packaging need.
 BUILD_PACKAGES := gcc libc6-dev clang pkg-config systemtap-sdt-dev libbpf-dev libelf-dev libdw-dev \
 	libsqlite3-dev libncurses-dev libinih-dev libjansson-dev libmicrohttpd-dev libutf8proc-dev
-TEST_PACKAGES := libcmocka-dev g++ tmux python3 bash-completion
-DEV_PACKAGES := clang-format clang-tidy libclang-rt-dev libgc-dev default-jdk-headless dpkg-dev git \
+TEST_PACKAGES := libcmocka-dev g++ libclang-rt-dev tmux python3 bash-completion
+DEV_PACKAGES := clang-format clang-tidy gdb libgc-dev default-jdk-headless dpkg-dev git \
 	bpftrace curl
 
 PACKAGES := $(BUILD_PACKAGES) $(TEST_PACKAGES) $(if $(filter deps-dev,$(MAKECMDGOALS)),$(DEV_PACKAGES))
