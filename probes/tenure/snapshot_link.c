@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,7 +12,9 @@
 #include "probes/process.h"
 
 #define PIPE_BYTES (1 << 20)
-#define FIRST_CAPACITY_BYTES (4 << 20)
+#define LEAST_ROOM_BYTES ((size_t)1 << 20)
+#define MOST_PREPARED_BYTES ((size_t)128 << 20)
+#define STAT_RSS_PAGES 24
 #define POLL_MS 100
 /* The first bytes wait for the world to stop, and so for any collection under way. */
 #define SILENCE_NS 60000000000
@@ -120,31 +123,9 @@ static int open_pipe(pid_t pid, uint32_t number)
 	return fd;
 }
 
-int snapshot_link_accept(const struct snapshot_link *link, struct snapshot_transfer *transfer,
-			 struct problem *problem)
-{
-	uint32_t offer = __atomic_load_n(&link->client->offer, __ATOMIC_ACQUIRE);
-	bool in_time;
-
-	*transfer = (struct snapshot_transfer){ .pipe_fd = open_pipe(link->pid, offer - 1) };
-	variables_of_process(&transfer->variables, link->pid);
-	/* Once the program has given up, its descriptor's number may be another pipe's. */
-	in_time = __atomic_compare_exchange_n(&link->client->offer, &offer, 0, false,
-					      __ATOMIC_RELEASE, __ATOMIC_RELAXED);
-	syscall(SYS_futex, &link->client->offer, FUTEX_WAKE, 1, NULL, NULL, 0);
-	if (transfer->pipe_fd >= 0 && in_time)
-		return 0;
-	problem_set(problem, 0, "no snapshot of process %d: %s", link->pid,
-		    in_time ? strerror(-transfer->pipe_fd) : "it gave up waiting for this tool");
-	snapshot_transfer_destroy(transfer);
-	return -EIO;
-}
-
-/* The program stands still while this runs, and huge pages are ten times cheaper to touch. */
-static bool make_room(struct snapshot_transfer *transfer)
+static bool make_room(struct snapshot_transfer *transfer, size_t capacity_bytes)
 {
 	size_t memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
-	size_t capacity_bytes = 2 * transfer->capacity_bytes ?: FIRST_CAPACITY_BYTES;
 	void *stream;
 
 	/* The analysis takes several times the stream's size. */
@@ -164,6 +145,41 @@ static bool make_room(struct snapshot_transfer *transfer)
 	return true;
 }
 
+/*
+ * A page's first touch costs more than filling it, so that is done before the program
+ * stops, for as long a stream as a heap of small objects would make.
+ */
+static void prepare_room(struct snapshot_transfer *transfer, pid_t pid)
+{
+	size_t page_bytes = (size_t)getpagesize();
+	size_t rss_bytes = (size_t)process_stat_field(pid, STAT_RSS_PAGES) * page_bytes;
+
+	if (make_room(transfer, MIN(rss_bytes / 3 + LEAST_ROOM_BYTES, MOST_PREPARED_BYTES)))
+		for (size_t at = 0; at < transfer->capacity_bytes; at += page_bytes)
+			transfer->stream[at] = 0;
+}
+
+int snapshot_link_accept(const struct snapshot_link *link, struct snapshot_transfer *transfer,
+			 struct problem *problem)
+{
+	uint32_t offer = __atomic_load_n(&link->client->offer, __ATOMIC_ACQUIRE);
+	bool in_time;
+
+	*transfer = (struct snapshot_transfer){ .pipe_fd = open_pipe(link->pid, offer - 1) };
+	variables_of_process(&transfer->variables, link->pid);
+	prepare_room(transfer, link->pid);
+	/* Once the program has given up, its descriptor's number may be another pipe's. */
+	in_time = __atomic_compare_exchange_n(&link->client->offer, &offer, 0, false,
+					      __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+	syscall(SYS_futex, &link->client->offer, FUTEX_WAKE, 1, NULL, NULL, 0);
+	if (transfer->pipe_fd >= 0 && in_time)
+		return 0;
+	problem_set(problem, 0, "no snapshot of process %d: %s", link->pid,
+		    in_time ? strerror(-transfer->pipe_fd) : "it gave up waiting for this tool");
+	snapshot_transfer_destroy(transfer);
+	return -EIO;
+}
+
 static void close_pipe(struct snapshot_transfer *transfer)
 {
 	if (transfer->pipe_fd >= 0)
@@ -175,7 +191,8 @@ void snapshot_transfer_read(struct snapshot_transfer *transfer, const bool *aban
 {
 	uint64_t heard_ns = monotonic_ns();
 
-	while (transfer->stream_bytes < transfer->capacity_bytes || make_room(transfer)) {
+	while (transfer->stream_bytes < transfer->capacity_bytes ||
+	       make_room(transfer, 2 * transfer->capacity_bytes + LEAST_ROOM_BYTES)) {
 		ssize_t count = read(transfer->pipe_fd, transfer->stream + transfer->stream_bytes,
 				     transfer->capacity_bytes - transfer->stream_bytes);
 
