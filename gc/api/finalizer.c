@@ -16,7 +16,7 @@ static __thread bool is_finalizer_thread;
 
 /* The batch in finalization.running. */
 static struct {
-	enum finalize_class class;
+	enum finalize_class order;
 	uint64_t finished_after;
 } batch;
 
@@ -30,7 +30,7 @@ static bool take_suppression(uintptr_t object)
 
 static NOINLINE void run_batch(struct block *block)
 {
-	uint64_t *finished = &finalization.finished[batch.class];
+	uint64_t *finished = &finalization.finished[batch.order];
 
 	for (size_t i = 0; i < block->count; i++) {
 		uintptr_t object = READ_ONCE(block->items[i]);
@@ -66,13 +66,13 @@ static void next_batch(void *arg)
 	(void)arg;
 	if (finalization.running) {
 		block_put(finalization.running);
-		__atomic_store_n(&finalization.finished[batch.class], batch.finished_after,
+		__atomic_store_n(&finalization.finished[batch.order], batch.finished_after,
 				 __ATOMIC_RELEASE);
 	}
-	finalization.running = finalize_take_batch(&batch.class);
+	finalization.running = finalize_take_batch(&batch.order);
 	if (finalization.running)
 		batch.finished_after =
-			finalization.finished[batch.class] + finalization.running->count;
+			finalization.finished[batch.order] + finalization.running->count;
 }
 
 static void *wait_for_work(void *seen)
@@ -130,9 +130,9 @@ bool finalizer_forget(void)
 		if (block->items[i])
 			block->items[left++] = block->items[i];
 	block->count = left;
-	finalization.finished[batch.class] = batch.finished_after - left;
+	finalization.finished[batch.order] = batch.finished_after - left;
 	finalization.running = NULL;
-	list_absorb(&finalization.ready[batch.class][1], block);
+	list_absorb(&finalization.ready[batch.order][1], block);
 	return had_thread;
 }
 
@@ -142,9 +142,9 @@ struct wait {
 
 static bool caught_up(const struct wait *wait)
 {
-	for (enum finalize_class class = 0; class < CLASSES; class ++)
-		if (__atomic_load_n(&finalization.finished[class], __ATOMIC_ACQUIRE) <
-		    wait->queued[class])
+	for (enum finalize_class order = 0; order < CLASSES; order++)
+		if (__atomic_load_n(&finalization.finished[order], __ATOMIC_ACQUIRE) <
+		    wait->queued[order])
 			return false;
 	return true;
 }
@@ -170,8 +170,8 @@ int tn_wait_for_finalizers(int64_t timeout_ms)
 
 	if (is_finalizer_thread)
 		return fail(-EDEADLK, "a finalizer cannot wait for the finalizers");
-	for (enum finalize_class class = 0; class < CLASSES; class ++)
-		wait.queued[class] = READ_ONCE(finalization.queued[class]);
+	for (enum finalize_class order = 0; order < CLASSES; order++)
+		wait.queued[order] = READ_ONCE(finalization.queued[order]);
 	tn_call_native(wait_until_caught_up, &wait);
 	if (caught_up(&wait))
 		return 0;

@@ -44,6 +44,12 @@ static void after_fork_in_parent(void)
 	thread_leave();
 }
 
+static void restart_finalizer(void *arg)
+{
+	(void)arg;
+	finalizer_start();
+}
+
 static void after_fork_in_child(void)
 {
 	bool had_finalizer;
@@ -55,12 +61,12 @@ static void after_fork_in_child(void)
 	had_finalizer = finalizer_forget();
 	threads_drop_others();
 	/* The child is a run of its own, and takes no collection over from the parent. */
-	collect_help_background(NO_DEADLINE);
-	if (had_finalizer)
-		finalizer_start();
+	background_abandon();
 	heap_unlock();
 	thread_leave();
 	trace_start_child();
+	if (had_finalizer)
+		heap_with_lock(restart_finalizer, NULL);
 }
 
 static void finish_background(void *arg)

@@ -198,3 +198,15 @@ void background_finish(void)
 	lap_end_cpu(collection);
 	background_sweep(0);
 }
+
+void background_abandon(void)
+{
+	if (background.phase == BACKGROUND_MARKING) {
+		heap.logging = false;
+		mark_abandon();
+		compact_cancel();
+	}
+	sweep_some(SIZE_MAX);
+	background.phase = BACKGROUND_IDLE;
+	background.ready = false;
+}

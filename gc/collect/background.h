@@ -42,5 +42,7 @@ void background_notify(void);
 void background_hold(void);
 void background_release(void);
 void background_forget_thread(void);
+/* In the child: drops the collection under way, and records nothing of it. */
+void background_abandon(void);
 
 #endif

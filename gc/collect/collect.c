@@ -6,6 +6,7 @@
 #include "gc/collect/pause.h"
 #include "gc/collect/verify.h"
 #include "gc/collect/young.h"
+#include "gc/heap/cards.h"
 #include "gc/heap/sweep.h"
 
 /* What sweeping a region counts as, when the gang decides whether to call helpers. */
@@ -24,7 +25,10 @@ static void promote_untraced(struct collection *collection, unsigned int generat
 	if (collection->event.background)
 		sweep_measure(generation);
 	pacer_after_untraced(&pacer, generation, heap.gen[generation].object_bytes);
-	collection->event.dirty_cards += young_promote_whole(generation);
+	young_promote_whole(generation);
+	/* A dirty card spares the barrier its slow path, so they are cleaned only for a trace. */
+	if (!generation && (collection->event.background || pacer_traces(&pacer, 0)))
+		collection->event.dirty_cards += cards_dirty_to_remembered();
 	young_report_whole(collection, generation);
 	lap_end(collection, &collection->event.sweep_ns);
 }
@@ -107,6 +111,12 @@ static void mark_and_sweep(struct collection *collection)
 		collection->survived[gen] = heap.gen[gen].object_bytes;
 }
 
+static void promote_marked_gen0(struct collection *collection)
+{
+	young_promote_whole(0);
+	collection->event.dirty_cards += cards_dirty_to_remembered();
+}
+
 static void collect_blocking(struct collection *collection, const struct request *request)
 {
 	struct old_shape shape;
@@ -124,7 +134,7 @@ static void collect_blocking(struct collection *collection, const struct request
 	else if (request->compact || heap.gen[0].object_bytes < collection->before[0] / 2)
 		young_evacuate(collection, &(struct evacuation_plan){ .marked = true });
 	else
-		young_promote_whole(0);
+		promote_marked_gen0(collection);
 	if (request->compact_loh || compact_loh_requested)
 		compact_loh(collection);
 	WRITE_ONCE(compact_loh_requested, false);

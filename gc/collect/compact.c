@@ -178,8 +178,7 @@ void compact_loh(struct collection *collection)
 		pin_large(handle->object, NULL, NULL);
 	if (loh_plan()) {
 		find_each_object(relocate_object, NULL);
-		for_each_handle(handle, 2)
-		{
+		for_each_handle(handle, 2) {
 			relocate_root(&handle->object);
 			relocate_root(&handle->dependent);
 		}

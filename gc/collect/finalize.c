@@ -19,13 +19,13 @@ void finalize_adopt(struct block_list *list)
 static bool settle_dead(uintptr_t object, struct block_list found[CLASSES])
 {
 	uint64_t header = header_read(object);
-	enum finalize_class class = layout_of(header)->type->critical ? CRITICAL : ORDINARY;
+	enum finalize_class order = layout_of(header)->type->critical ? CRITICAL : ORDINARY;
 
 	if (header & H_SUPPRESSED) {
 		*header_of(object) = header & ~H_SUPPRESSED;
 		return true;
 	}
-	return list_push(&found[class], object);
+	return list_push(&found[order], object);
 }
 
 static void sift_block(const struct tracing *tracing, struct block *block,
@@ -48,11 +48,11 @@ static void sift_block(const struct tracing *tracing, struct block *block,
 }
 
 /* Older lists run first, so nothing may join one that is older than this, or it would overtake. */
-static size_t last_waiting(enum finalize_class class)
+static size_t last_waiting(enum finalize_class order)
 {
 	size_t gen = 0;
 
-	while (gen < 2 && !finalization.ready[class][gen].first)
+	while (gen < 2 && !finalization.ready[order][gen].first)
 		gen++;
 	return gen;
 }
@@ -73,16 +73,16 @@ size_t finalize_find_dead(const struct tracing *tracing)
 	}
 	/* Only now, so that an object that is registered twice is found dead twice. */
 	for (unsigned int gen = 0; gen <= tracing->generation; gen++) {
-		for (enum finalize_class class = 0; class < CLASSES; class ++) {
+		for (enum finalize_class order = 0; order < CLASSES; order++) {
 			size_t count = 0;
 
-			for_each_item(item, &found[gen][class]) {
+			for_each_item(item, &found[gen][order]) {
 				tracing->keep(item);
 				count++;
 			}
-			absorb_all(&finalization.ready[class][min_size(gen, last[class])],
-				   &found[gen][class]);
-			WRITE_ONCE(finalization.queued[class], finalization.queued[class] + count);
+			absorb_all(&finalization.ready[order][min_size(gen, last[order])],
+				   &found[gen][order]);
+			WRITE_ONCE(finalization.queued[order], finalization.queued[order] + count);
 			total += count;
 		}
 	}
@@ -91,9 +91,9 @@ size_t finalize_find_dead(const struct tracing *tracing)
 
 void finalize_each_ready(unsigned int generation, void (*visit)(uintptr_t *slot))
 {
-	for (enum finalize_class class = 0; class < CLASSES; class ++)
+	for (enum finalize_class order = 0; order < CLASSES; order++)
 		for (unsigned int gen = 0; gen <= generation; gen++)
-			for_each_item(item, &finalization.ready[class][gen])
+			for_each_item(item, &finalization.ready[order][gen])
 				visit(item);
 	/* What has been queued has survived a collection. */
 	if (generation)
@@ -111,17 +111,17 @@ void finalize_each_registered(void (*visit)(uintptr_t *slot))
 void finalize_age(unsigned int generation)
 {
 	absorb_all(&finalization.registered[generation + 1], &finalization.registered[generation]);
-	for (enum finalize_class class = 0; class < CLASSES; class ++)
-		absorb_all(&finalization.ready[class][generation + 1],
-			   &finalization.ready[class][generation]);
+	for (enum finalize_class order = 0; order < CLASSES; order++)
+		absorb_all(&finalization.ready[order][generation + 1],
+			   &finalization.ready[order][generation]);
 }
 
-struct block *finalize_take_batch(enum finalize_class *class)
+struct block *finalize_take_batch(enum finalize_class *order)
 {
-	for (*class = 0; *class < CLASSES; ++*class)
+	for (*order = 0; *order < CLASSES; ++*order)
 		for (unsigned int gen = GENERATIONS; gen--;)
-			if (finalization.ready[*class][gen].first)
-				return list_take(&finalization.ready[*class][gen]);
+			if (finalization.ready[*order][gen].first)
+				return list_take(&finalization.ready[*order][gen]);
 	return NULL;
 }
 
@@ -129,8 +129,8 @@ uint64_t finalize_backlog(void)
 {
 	uint64_t backlog = 0;
 
-	for (enum finalize_class class = 0; class < CLASSES; class ++)
-		backlog += READ_ONCE(finalization.queued[class]) -
-			   READ_ONCE(finalization.finished[class]);
+	for (enum finalize_class order = 0; order < CLASSES; order++)
+		backlog += READ_ONCE(finalization.queued[order]) -
+			   READ_ONCE(finalization.finished[order]);
 	return backlog;
 }

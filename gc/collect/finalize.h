@@ -36,7 +36,7 @@ void finalize_each_registered(void (*visit)(uintptr_t *slot));
 /* The objects of `generation` have moved up. */
 void finalize_age(unsigned int generation);
 /* The next batch to run, oldest first, or NULL. */
-struct block *finalize_take_batch(enum finalize_class *class);
+struct block *finalize_take_batch(enum finalize_class *order);
 uint64_t finalize_backlog(void);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gc/collect/background.h"
+#include "gc/collect/collect.h"
 #include "gc/heap/loh.h"
 #include "gc/os/limits.h"
 #include "gc/thread/thread.h"
@@ -56,6 +58,16 @@ void housekeeping_watch_threads(void)
 	chores.ticks_left = 0;
 }
 
+/* A program that has gone idle reaches no safepoint; but a pause costs frozen threads nothing. */
+static void close_idle_marking(void)
+{
+	for_each_thread(thread)
+		if (!READ_ONCE(thread->frozen))
+			return;
+	if (READ_ONCE(background.ready))
+		collect_help_background(NO_DEADLINE);
+}
+
 static void tick(void)
 {
 	struct limits limits;
@@ -65,6 +77,7 @@ static void tick(void)
 	limits_read(&limits);
 	short_of_memory = limits.available_bytes < limits.memory_bytes / 10;
 	heap_lock_last();
+	close_idle_marking();
 	heap.tick++;
 	while (release_some(short_of_memory ? heap.tick - 1
 					    : (uint32_t)excess(heap.tick, IDLE_TICKS))) {

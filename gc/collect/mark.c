@@ -237,8 +237,7 @@ void mark_begin(struct collection *collection)
 	collection->root_bytes = roots_each(false, keep_root, &collection->event);
 	if (collection->event.background)
 		roots_each_interrupted(keep_overwritten);
-	for_each_handle(handle, 2)
-	{
+	for_each_handle(handle, 2) {
 		if (handle->kind == TN_HANDLE_PINNED)
 			keep_root(handle->object, NULL, &collection->event);
 		else if (handle->kind == TN_HANDLE_STRONG)
@@ -262,22 +261,45 @@ static void *sample_fate_aged(void *object, unsigned int *generation)
 	return object;
 }
 
+static size_t take_marked_bytes(void)
+{
+	size_t bytes = 0;
+
+	for (struct tracer *tracer = tracers; tracer <= tracers + settings.workers; tracer++) {
+		bytes += tracer->marked_bytes;
+		tracer->marked_bytes = 0;
+	}
+	return bytes;
+}
+
 size_t mark_end(struct collection *collection)
 {
 	struct ev_gc_end *event = &collection->event;
-	size_t marked_bytes = 0, loh_bytes = loh.used_bytes;
+	size_t loh_bytes = loh.used_bytes;
 
 	event->finalizers_queued += weak_resolve(&marking);
 	trace_on_survivors(event->seq, 2, true, event->background ? sample_fate : sample_fate_aged);
 	lap_end(collection, &event->weak_ns);
 	if (settings.verify)
 		verify_or_die(verify_marks(&marking), "after marking");
-	for (struct tracer *tracer = tracers; tracer <= tracers + settings.workers; tracer++) {
-		marked_bytes += tracer->marked_bytes;
-		tracer->marked_bytes = 0;
-	}
 	loh_sweep();
 	event->loh_survived_bytes = event->loh_before_bytes - (loh_bytes - loh.used_bytes);
 	sweep_begin();
-	return marked_bytes;
+	return take_marked_bytes();
+}
+
+void mark_abandon(void)
+{
+	for_each_thread(thread)
+		if (thread->deleted)
+			thread->deleted->count = 0;
+	for (struct block *block; (block = list_take(&mark_job.shared));)
+		block_put(block);
+	mark_job.shared_blocks = 0;
+	take_marked_bytes();
+	for_each_region(index, SET_RESCAN_MARK)
+		bit_clear(heap.sets[SET_RESCAN_MARK], index);
+	for (uintptr_t object = loh_next(0); object; object = loh_next(object))
+		block_of(object)->marked = false;
+	heap_clear_marks();
 }

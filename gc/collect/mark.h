@@ -26,5 +26,7 @@ bool mark_drain(uint64_t deadline_ns);
 /* After mark_drain(): resolves weak references and sweeps the LOH. Returns the small bytes marked.
  */
 size_t mark_end(struct collection *collection);
+/* Instead of mark_end(): forgets every mark. */
+void mark_abandon(void);
 
 #endif

@@ -33,7 +33,8 @@
  * as gen0 grows, so if it is low there, the program has stopped keeping what it makes.
  */
 #define PROBE_BYTES (512 * KB)
-#define PROBE_EVERY_BYTES (24 * MB)
+#define MIN_UNPROBED_BYTES (16 * MB)
+#define MAX_UNPROBED_BYTES (128 * MB)
 
 void pacer_init(struct pacer *pacer)
 {
@@ -89,7 +90,9 @@ static unsigned int untraced_survival(const struct heap_sizes *sizes)
 
 static bool is_probing(const struct pacer *pacer)
 {
-	return pacer->young[0].untraced_bytes && pacer->unprobed_bytes >= PROBE_EVERY_BYTES;
+	return pacer->young[0].untraced_bytes &&
+	       pacer->unprobed_bytes >= clamp_size(pacer->gen2_growth_bytes / 2, MIN_UNPROBED_BYTES,
+						   MAX_UNPROBED_BYTES);
 }
 
 static unsigned int percent(size_t part, size_t whole)

@@ -127,8 +127,7 @@ int verify_heap(void)
 	sweep_some(SIZE_MAX);
 	check_lines();
 	find_each_object(check_object, NULL);
-	for_each_handle(handle, 2)
-	{
+	for_each_handle(handle, 2) {
 		check_handle(handle->object, list_);
 		check_handle(handle->dependent, list_);
 	}
@@ -165,8 +164,7 @@ int verify_marks(const struct tracing *marking)
 {
 	check = (struct check){ .marking = marking };
 	find_each_object(check_marked_object, NULL);
-	for_each_handle(handle, 2)
-	{
+	for_each_handle(handle, 2) {
 		check_marked_root(&handle->object);
 		check_marked_root(&handle->dependent);
 	}

@@ -104,8 +104,7 @@ void walk_roots(void (*visit)(void *object, const struct root_source *source, vo
 	struct visitor visitor = { .root = visit, .arg = arg };
 
 	roots_each(false, visit_root, &visitor);
-	for_each_handle(handle, 2)
-	{
+	for_each_handle(handle, 2) {
 		struct root_source source = {
 			.kind = handle->kind == TN_HANDLE_STRONG ? ROOT_STRONG_HANDLE
 								 : ROOT_PINNED_HANDLE,
@@ -122,8 +121,9 @@ void walk_roots(void (*visit)(void *object, const struct root_source *source, vo
 
 void walk_dependents(void (*visit)(void *key, void *dependent, void *arg), void *arg)
 {
-	for_each_handle(handle, 2) if (is_object(handle->object) && is_object(handle->dependent))
-		visit((void *)handle->object, (void *)handle->dependent, arg);
+	for_each_handle(handle, 2)
+		if (is_object(handle->object) && is_object(handle->dependent))
+			visit((void *)handle->object, (void *)handle->dependent, arg);
 }
 
 uint32_t walk_type_id(const void *object)

@@ -45,8 +45,7 @@ static void sort_dependents(const struct tracing *tracing)
 	struct tn_handle *unreached = NULL, *next;
 	size_t count = 0;
 
-	for_each_handle(handle, tracing->generation)
-	{
+	for_each_handle(handle, tracing->generation) {
 		bool reached;
 
 		if (handle->kind != TN_HANDLE_DEPENDENT || !handle->object)
@@ -94,8 +93,7 @@ size_t weak_resolve(const struct tracing *tracing)
 	trace_to_fixed_point(tracing);
 	if (!handles.of_kind[TN_HANDLE_WEAK_LONG] && !handles.of_kind[TN_HANDLE_DEPENDENT])
 		return queued;
-	for_each_handle(handle, tracing->generation)
-	{
+	for_each_handle(handle, tracing->generation) {
 		if (handle->kind != TN_HANDLE_WEAK_LONG && handle->kind != TN_HANDLE_DEPENDENT)
 			continue;
 		handle->object = tracing->fate(handle->object);

@@ -12,6 +12,9 @@
 #include "gc/heap/sweep.h"
 #include "gc/thread/roots.h"
 
+/* Handles lie scattered, so each costs the pacer as much as several slots. */
+#define HANDLE_ITEMS 4
+
 static void age_lists(unsigned int generation)
 {
 	handles_age(generation);
@@ -92,8 +95,8 @@ static void trace_roots(struct collection *collection, const struct tracing *tra
 	collection->root_bytes = roots_each(true, pin, event);
 	for_each_handle_of(handle, tracing->generation, TN_HANDLE_PINNED)
 		pin(handle->object, NULL, event);
-	for_each_handle(handle, tracing->generation)
-	{
+	for_each_handle(handle, tracing->generation) {
+		collection->items += HANDLE_ITEMS;
 		if (handle->kind == TN_HANDLE_STRONG) {
 			tracing->keep(&handle->object);
 		} else if (tracing->generation == 2) {
@@ -238,14 +241,10 @@ void young_evacuate(struct collection *collection, const struct evacuation_plan 
 	lap_end(collection, &event->sweep_ns);
 }
 
-size_t young_promote_whole(unsigned int generation)
+void young_promote_whole(unsigned int generation)
 {
-	size_t dirty_cards = 0;
-
 	if (generation)
 		cards_forget_remembered();
-	else
-		dirty_cards = cards_dirty_to_remembered();
 	for_each_region(index, SET_GEN0 + generation) {
 		struct region *region = &heap.regions[index];
 
@@ -264,5 +263,4 @@ size_t young_promote_whole(unsigned int generation)
 	heap.gen[generation + 1].object_bytes += heap.gen[generation].object_bytes;
 	heap.gen[generation] = (struct generation){ 0 };
 	age_lists(generation);
-	return dirty_cards;
 }

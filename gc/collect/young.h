@@ -15,9 +15,9 @@ void young_evacuate(struct collection *collection, const struct evacuation_plan 
 
 /*
  * Moves a generation up as it stands, dead objects and all, by relabelling its
- * lines. Gen1 goes before gen0. Returns how many cards were dirty.
+ * lines. Gen1 goes before gen0. Dirty cards stay dirty.
  */
-size_t young_promote_whole(unsigned int generation);
+void young_promote_whole(unsigned int generation);
 /* Tells the sampler that everything up to `generation` has survived in place. */
 void young_report_whole(const struct collection *collection, unsigned int generation);
 

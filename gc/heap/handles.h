@@ -44,6 +44,7 @@ void handles_age(unsigned int generation);
 /* Each step can miss the cache, so a kind that the program does not use costs no walk. */
 #define for_each_handle_of(handle, generation, wanted) \
 	if (handles.of_kind[wanted])                   \
-	for_each_handle(handle, generation) if (handle->kind == (wanted))
+		for_each_handle(handle, generation)    \
+			if (handle->kind == (wanted))
 
 #endif

@@ -1,13 +1,15 @@
 /* The reserved range and its side tables. */
 #include "gc/heap/heap.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 #include "gc/heap/cards.h"
 #include "gc/os/memory.h"
 
 #define BITMAP_BYTES (REGION_WORDS / 8)
-/* After the heap, or the address of the card table would be one past the last object, and pin it. */
+/* After the heap, or the address of the card table would be one past the last object, and pin it.
+ */
 #define GAP_BYTES HUGE_PAGE_BYTES
 #define MIN_RESERVE_BYTES (8 * MB)
 
@@ -155,6 +157,13 @@ void heap_make_resident(struct region *region)
 	if (!region->resident)
 		heap.resident_bytes += REGION_BYTES;
 	region->resident = true;
+}
+
+/* By dropping their pages, which in a forked child also spares it a copy of each. */
+void heap_clear_marks(void)
+{
+	if (!os_release(heap.marks, table_bytes(MARKS, heap.small_end)))
+		memset(heap.marks + BITMAP_BYTES / 8, 0, (heap.small_end - 1) * BITMAP_BYTES);
 }
 
 size_t region_next(enum region_set set, size_t from)

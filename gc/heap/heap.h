@@ -114,6 +114,7 @@ bool heap_release(size_t from, size_t to);
 /* Whether `bytes` more may become resident. The last part of the limit is the collector's. */
 bool heap_has_room(size_t bytes, bool collector);
 void heap_make_resident(struct region *region);
+void heap_clear_marks(void);
 
 INLINE bool in_heap(uintptr_t address)
 {

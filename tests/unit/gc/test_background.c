@@ -179,6 +179,25 @@ static void stalled_marker_does_not_let_the_heap_grow_without_bound(void)
 	assert_in_range(stats_now().loh_bytes, 0, 200 * MB);
 }
 
+static void *await_finalizer(void *unused)
+{
+	await(LOAD(finalized));
+	return unused;
+}
+
+static void idle_program_has_its_marking_closed_for_it(void)
+{
+	struct tn_handle *doomed = hold_new(&counted_type, 0);
+
+	list = hold_list(1000000);
+	collect_now(2);
+	collect_now(2);
+	tn_handle_free(doomed);
+	start_background();
+	tn_call_native(await_finalizer, NULL);
+	assert_int_equal(LOAD(finalized), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -187,6 +206,7 @@ int main(void)
 		gc_test(weak_target_read_during_marking_survives),
 		gc_test(young_collections_and_large_allocations_go_on_during_marking),
 		gc_test(blocking_collection_takes_over_from_a_stalled_marker),
+		gc_test_with(idle_program_has_its_marking_closed_for_it, ""),
 		gc_test_with(stalled_marker_does_not_let_the_heap_grow_without_bound, ""),
 	};
 

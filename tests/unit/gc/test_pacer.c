@@ -208,7 +208,7 @@ static void tracing_resumes_soon_after_the_program_stops_keeping_things(void **s
 	assert_false(pacer_traces(&s.pacer, 1));
 	forget_figures(&s);
 	run(&s, &(struct program){ 0.01, 2.0 * GB, 4 }, 2 * GB);
-	assert_in_range(s.untraced_bytes, 0, 48 * MB);
+	assert_in_range(s.untraced_bytes, 0, 160 * MB);
 }
 
 static void moderate_survival_is_traced_within_the_pause_goal(void **state)
