@@ -21,13 +21,18 @@ static int attach_probes(struct watch *watch, struct problem *problem)
 	};
 	pid_t pid = watch->process.pid;
 	char path[PATH_MAX];
+	int err;
 
 	if (usdt_find(pid, "tenure", path, sizeof(path)))
 		return problem_set(problem, -ENOENT,
 				   "no readable file of process %d has its probes", pid);
 	/* The service thread lasts as long as the process does; the main thread may not. */
-	return usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, &probe, 1,
-			   problem);
+	err = usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, &probe, 1,
+			  problem);
+	/* From 1.3, libbpf uses a multi-uprobe link, which takes a process and not a thread. */
+	if (err == -ESRCH)
+		err = usdt_attach(&watch->usdt, pid, path, &probe, 1, problem);
+	return err;
 }
 
 static int take_lock(struct watch *watch, enum page_lock byte, struct problem *problem)
