@@ -2,7 +2,7 @@
 # `make deps-dev` adds what lint, the sanitizers, fuzzing, the benchmarks and packaging need.
 BUILD_PACKAGES := gcc libc6-dev clang pkg-config systemtap-sdt-dev libbpf-dev libelf-dev libdw-dev \
 	libsqlite3-dev libncurses-dev libinih-dev libjansson-dev libmicrohttpd-dev libutf8proc-dev
-TEST_PACKAGES := libcmocka-dev g++ libclang-rt-dev tmux python3 bash-completion
+TEST_PACKAGES := libcmocka-dev g++ libclang-rt-dev tmux procps python3 bash-completion
 DEV_PACKAGES := clang-format clang-tidy gdb libgc-dev default-jdk-headless dpkg-dev git \
 	bpftrace curl
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "probes/maps.h"
 #include "probes/usdt.h"
 
 #define BATCH_RECORDS 8192
@@ -29,8 +30,11 @@ static int attach_probes(struct watch *watch, struct problem *problem)
 	/* The service thread lasts as long as the process does; the main thread may not. */
 	err = usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, &probe, 1,
 			  problem);
-	/* From 1.3, libbpf uses a multi-uprobe link, which takes a process and not a thread. */
-	if (err == -ESRCH)
+	/*
+	 * From 1.3, libbpf uses a multi-uprobe link, which takes a process and not a thread.
+	 * Once the main thread has gone, that would attach and never fire.
+	 */
+	if (err == -ESRCH && maps_live_thread(pid) == pid)
 		err = usdt_attach(&watch->usdt, pid, path, &probe, 1, problem);
 	return err;
 }

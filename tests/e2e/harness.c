@@ -269,7 +269,8 @@ void require(bool met, const char *what)
 
 void require_root(void)
 {
-	require(!geteuid(), "root");
+	/* Root in a container often may not attach probes or mount. */
+	require(!geteuid() && !run("unshare --mount true").status, "root, unconfined");
 }
 
 void assert_contains(const char *text, const char *part)

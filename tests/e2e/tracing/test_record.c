@@ -101,9 +101,13 @@ static void a_signal_reaches_the_command_and_its_end_is_recorded(void **state)
 static void a_process_outlives_its_main_thread(void **state)
 {
 	struct child subject = subject_start("serve_without_main"), recorder;
+	const char *transport = transport_of(state);
 
+	/* A later libbpf cannot attach here, and the tool has to fall back by itself. */
+	if (!strcmp(transport, "bpf") && !run("pkg-config --atleast-version=1.3 libbpf").status)
+		transport = "auto";
 	await(strstr(run_ok("cat /proc/%d/stat", subject.pid), ") Z "));
-	recorder = recorder_attach(HISTORY, transport_of(state), subject.pid);
+	recorder = recorder_attach(HISTORY, transport, subject.pid);
 	subject_do(&subject, "churn=20 collect=2");
 	child_finish(&subject);
 	child_finish(&recorder);
