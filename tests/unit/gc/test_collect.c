@@ -228,7 +228,7 @@ static void young_collections_skip_old_handles_and_finalizable_objects(void)
 	}
 	collect_now(2);
 	collect_now(2);
-	for (int i = 0; i < (SANITIZED ? 2000 : 20000); i++)
+	for (int i = 0; i < (SANITIZED || EMULATED ? 2000 : 100000); i++)
 		collect_now(0);
 	assert_int_equal(stats_now().handles, 2000000);
 }

@@ -112,7 +112,8 @@ static void collection_aborts_on_damage_and_names_it(void)
 static void vacated_memory_is_poisoned(void)
 {
 	struct tn_handle *moved = hold_new(&node_type, 0);
-	uintptr_t before = hidden_address(moved);
+	/* Or the compiler could reveal it early, which would pin the object. */
+	volatile uintptr_t before = hidden_address(moved);
 
 	collect_now(0);
 	assert_int_not_equal(hidden_address(moved), before);
