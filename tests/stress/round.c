@@ -114,7 +114,7 @@ void step_fork(struct world *world)
 	pid_t child;
 
 	/* A sanitizer's allocator may be locked at the fork, and qemu's threads confused. */
-	if (world->forked || SANITIZED || EMULATED || getenv("STRESS_NO_FORK"))
+	if (SANITIZED + EMULATED || world->forked || getenv("STRESS_NO_FORK"))
 		return;
 	child = fork();
 	REQUIRE(child >= 0, "fork failed");
@@ -214,8 +214,9 @@ static void require_nothing_left(void)
 	REQUIRE(stats.handles == 1, "%lu handles are left, not 1", stats.handles);
 }
 
-void round_run(const struct round *round)
+static void *run_round(void *arg)
 {
+	const struct round *round = arg;
 	struct world *worlds;
 	pthread_t threads[MAX_WORLDS];
 	unsigned int count = round->mode->worlds;
@@ -238,4 +239,15 @@ void round_run(const struct round *round)
 		pthread_join(threads[i], NULL);
 	require_nothing_left();
 	free(worlds);
+	return NULL;
+}
+
+void round_run(const struct round *round)
+{
+	/* With 64 KB pages, the /proc/self/maps that qemu makes up lacks the main thread's stack.
+	 */
+	if (EMULATED)
+		pthread_join(start(run_round, (void *)round), NULL);
+	else
+		run_round((void *)round);
 }

@@ -198,6 +198,28 @@ static void idle_program_has_its_marking_closed_for_it(void)
 	assert_int_equal(LOAD(finalized), 1);
 }
 
+/* Allocates until a gen2 collection comes. */
+static bool next_gen2_is_background(enum tn_latency mode)
+{
+	uint64_t count = tn_collection_count(2), seq = background.collection.event.seq;
+
+	assert_int_equal(tn_set_latency(mode), 0);
+	while (tn_collection_count(2) == count)
+		assert_non_null(tn_new_array(&bytes_type, MB));
+	tn_wait_for_background();
+	return background.collection.event.seq != seq;
+}
+
+static void latency_mode_decides_where_gen2_is_collected(void)
+{
+	assert_true(next_gen2_is_background(TN_LATENCY_SUSTAINED_LOW));
+	list = hold_list(1000000);
+	collect_now(2);
+	collect_now(2);
+	assert_true(next_gen2_is_background(TN_LATENCY_INTERACTIVE));
+	assert_false(next_gen2_is_background(TN_LATENCY_BATCH));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -207,6 +229,7 @@ int main(void)
 		gc_test(young_collections_and_large_allocations_go_on_during_marking),
 		gc_test(blocking_collection_takes_over_from_a_stalled_marker),
 		gc_test_with(idle_program_has_its_marking_closed_for_it, ""),
+		gc_test_with(latency_mode_decides_where_gen2_is_collected, ""),
 		gc_test_with(stalled_marker_does_not_let_the_heap_grow_without_bound, ""),
 	};
 

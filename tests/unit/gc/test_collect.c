@@ -1,6 +1,8 @@
 /* Collections: shapes that strain the tracer, handles in bulk, the LOH, triggers and modes. */
 #include "tests/unit/gc/fixture.h"
 
+#include <fcntl.h>
+
 static void ten_million_node_list_needs_no_recursion(void)
 {
 	long length = SANITIZED ? 1000000 : 10000000;
@@ -327,6 +329,28 @@ static void allocated_bytes_are_exact(void)
 	}
 }
 
+/* A helper that wakes late misses a collection, so this waits for one that it joins. */
+static void big_collections_call_a_helper(void)
+{
+	struct refs *refs = tn_new_array(&refs_type, 50000);
+	char log[4096] = "";
+	int ends[2];
+
+	assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+	dup2(ends[1], STDERR_FILENO);
+	while (!strstr(log, " 2 workers")) {
+		ssize_t bytes;
+
+		for (size_t i = 0; i < tn_length(refs); i++)
+			TN_SET(refs->items[i], new_list(4));
+		collect_now(1);
+		bytes = read(ends[0], log, sizeof(log) - 1);
+		log[bytes > 0 ? bytes : 0] = '\0';
+	}
+	for (size_t i = 0; i < tn_length(refs); i++)
+		assert_list(refs->items[i], 4);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -345,6 +369,7 @@ int main(void)
 		gc_test_with(no_gc_region_covers_large_objects_and_refuses_too_much,
 			     "TENURE_HEAP_LIMIT=64M"),
 		gc_test_with(declared_pressure_brings_on_gen2, ""),
+		gc_test_with(big_collections_call_a_helper, "TENURE_LOG=1 TENURE_WORKERS=2"),
 		gc_test(allocated_bytes_are_exact),
 	};
 

@@ -118,7 +118,8 @@ static void *run_workload(void *unused)
 		tn_handle_set(built.table, tn_new_array(&refs_type, SLOTS));
 	if (!built.table || !tn_handle_get(built.table))
 		return unused;
-	/* The finalizer thread makes its request now, so that the numbers are the same in each run. */
+	/* The finalizer thread makes its request now, so that the numbers are the same in each run.
+	 */
 	if (!tn_type_register(&counted_type))
 		await(stats_now().threads > 1 || LOAD(*requests) >= first_refused);
 	build_layer((void *)0);

@@ -205,7 +205,7 @@ static void exit_with_outstanding_finalizers(void)
 	assert_int_equal(tn_init(&(struct tn_config){ .finalize_at_exit = true }), 0);
 	for (size_t i = 0; i < COUNT_OF(kept); i++) {
 		kept[i] = tn_new(i ? &ordinary : &critical);
-		kept[i]->value = "cos"[i];
+		kept[i]->value = (unsigned char)"cos"[i];
 	}
 	tn_suppress_finalizer(kept[2]);
 	collect_now(2);

@@ -150,25 +150,24 @@ static void *spike(void *large)
 	return NULL;
 }
 
-static void assert_spike_is_given_back(bool large, bool collects)
+static void assert_spike_is_given_back(bool large)
 {
 	size_t before = resident_bytes();
 
 	on_thread(spike, large ? &before : NULL);
-	if (collects)
-		collect_now(2);
+	collect_now(2);
 	await(resident_bytes() < before + 48 * MB && stats_now().committed_bytes < 32 * MB);
 	assert_list(new_list(MB), MB);
 }
 
 static void idle_program_gives_back_freed_regions(void)
 {
-	assert_spike_is_given_back(false, true);
+	assert_spike_is_given_back(false);
 }
 
 static void idle_program_gives_back_freed_large_objects(void)
 {
-	assert_spike_is_given_back(true, true);
+	assert_spike_is_given_back(true);
 }
 
 static void one_pin_per_region_leaves_the_heap_bounded(void)

@@ -325,10 +325,10 @@ static void fields_and_structs_may_lie_outside_the_heap(void)
 	struct node *inside = new_node(8);
 
 	TN_SET(inside->next, &outside);
-	TN_SET(outside.next, new_node(9));
+	TN_SET(outside.next, new_list(3));
 	move_everything();
 	assert_ptr_equal(inside->next, &outside);
-	assert_int_equal(outside.next->value, 9);
+	assert_list(outside.next, 3);
 	assert_int_equal(tn_generation(&outside), -EINVAL);
 }
 
