@@ -45,19 +45,25 @@ static void condemn_gen1(void)
 	cards_remembered_to_dirty();
 }
 
+/* The region's gap_bytes will not do: it is as of the last sweep, and gen2's size is exact. */
+static void add_if_old(uintptr_t object, void *bytes)
+{
+	if (generation_of(object - HEADER_BYTES) == 2)
+		*(size_t *)bytes += object_bytes(object);
+}
+
 static void condemn_leaving(size_t budget_bytes)
 {
 	cards_drop_referrers(true);
 	for_each_region(index, SET_LEAVING) {
 		struct region *region = &heap.regions[index];
 		uint64_t lines[LINE_SET_WORDS];
-		size_t count, bytes;
+		size_t count, bytes = 0;
 
 		sweep_region(index);
 		region_old_lines(region, lines);
 		count = bits_count(lines, LINE_SET_WORDS);
-		bytes = min_size(excess(count * LINE_BYTES, region->gap_bytes),
-				 heap.gen[2].object_bytes);
+		find_each_in_region(index, add_if_old, &bytes);
 		condemn_lines(index, lines, CARD_LEAVING);
 		heap.gen[2].lines -= count;
 		heap.gen[2].object_bytes -= bytes;

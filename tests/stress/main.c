@@ -57,7 +57,11 @@ void __wrap_trace_on_gc_end(const struct ev_gc_end *end, const struct call_site 
 			end->gen1_survived_bytes <= end->gen1_before_bytes &&
 			end->gen2_survived_bytes <= end->gen2_before_bytes &&
 			end->loh_survived_bytes <= end->loh_before_bytes,
-		"collection %lu reports more survivors than there were objects", end->seq);
+		"collection %lu gained bytes: gen0 %ld, gen1 %ld, gen2 %ld, LOH %ld", end->seq,
+		end->gen0_survived_bytes - end->gen0_before_bytes,
+		end->gen1_survived_bytes - end->gen1_before_bytes,
+		end->gen2_survived_bytes - end->gen2_before_bytes,
+		end->loh_survived_bytes - end->loh_before_bytes);
 	reached.collections[end->generation]++;
 	reached.background += end->background;
 	reached.untraced += end->untraced != 0;

@@ -211,6 +211,9 @@ static void finalize(void *object)
 	uint32_t id = self->node.head.id;
 	struct head **keep = &resurrected[id / SHAPE_COUNT % COUNT_OF(resurrected)];
 
+	/* In a forked child: the thread that had just allocated it is gone. */
+	if (!id)
+		return;
 	check_with_children(object);
 	REQUIRE(!self->suppressed, "%p was finalized though suppressed", object);
 	REQUIRE(__atomic_add_fetch(&self->runs, 1, __ATOMIC_RELAXED) == 1, "%p was finalized twice",
@@ -238,11 +241,14 @@ void shape_suppress(struct head *object)
 
 	if (!types[shape_of(object->id)]->finalizer)
 		return;
-	if (self->suppressed)
+	/* In these orders, so that another thread's fork never sees the flag set too soon. */
+	if (self->suppressed) {
+		self->suppressed = false;
 		MUST(tn_reregister_finalizer(object));
-	else
+	} else {
 		tn_suppress_finalizer(object);
-	self->suppressed = !self->suppressed;
+		self->suppressed = true;
+	}
 	__atomic_add_fetch(&awaiting_finalizer, self->suppressed ? -1 : 1, __ATOMIC_RELAXED);
 }
 
