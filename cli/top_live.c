@@ -167,7 +167,11 @@ static void see_command_out(struct live *live)
 	struct session_status *status = &top->waiting.status;
 
 	session_wait(top->recording.session, 0, status);
-	/* A hang-up may have reached only us, as the session's leader, so it counts as quitting. */
+	/*
+	 * A hang-up may have reached only us, as the session's leader, so it counts as quitting.
+	 * Its signal can come after the end of input that brought us here.
+	 */
+	signal(SIGHUP, SIG_IGN);
 	if (signal_caught == SIGHUP)
 		signal_caught = 0;
 	if (!signal_caught && !status->done) {

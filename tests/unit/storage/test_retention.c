@@ -346,12 +346,12 @@ static void a_history_can_be_read_in_a_folder_that_cannot_be_written(void **stat
 	/* The copy has the mark of WAL mode, and no log. */
 	run_ok("cp " TENURE
 	       " . && cp h.db wal.db && printf '\\2\\2' | dd of=wal.db bs=1 seek=18 conv=notrunc");
-	run_ok("chmod 444 *.db && chmod 555 .");
-	assert_string_equal(run_ok("%s ./tenure query h.db 'SELECT id FROM runs'", user),
+	run_ok("mkdir locked && mv *.db locked && chmod 444 locked/* && chmod 555 locked && chmod 755 .");
+	assert_string_equal(run_ok("%s ./tenure query locked/h.db 'SELECT id FROM runs'", user),
 			    "id\n 1\n");
-	assert_string_equal(run_ok("%s ./tenure query wal.db 'SELECT id FROM runs'", user),
+	assert_string_equal(run_ok("%s ./tenure query locked/wal.db 'SELECT id FROM runs'", user),
 			    "id\n 1\n");
-	run_ok("chmod 700 .");
+	run_ok("chmod 700 locked");
 }
 
 int main(void)
