@@ -14,9 +14,9 @@
 
 #define PAUSE_GOAL_NS 5000000
 #define QUICK_PAUSE_NS 1000000
-/* A program that does little else allocates 10 bytes a nanosecond; collecting may add 3%. */
-#define BUDGET_BYTES_PER_NS 330
-/* Large objects cost only their zeroing, which is five times as fast. */
+/* A program that does little else allocates 10 bytes a nanosecond; collecting may add 2%. */
+#define BUDGET_BYTES_PER_NS 500
+/* Large objects cost only their zeroing, which is several times as fast. */
 #define LOH_BUDGET_BYTES_PER_NS 1000
 
 /*
@@ -121,7 +121,7 @@ static void adapt(struct pacer *pacer, const struct heap_sizes *sizes, unsigned 
 		max_size(min_size(budget, max_size(within_pause, 4 * MB)), floor), ceiling);
 
 	if ((before_bytes >= JUDGED_BYTES && sustained >= TOTAL_SURVIVAL) ||
-	    (largest && survival >= HIGH_SURVIVAL) ||
+	    (largest && sustained >= HIGH_SURVIVAL) ||
 	    (largest && within_pause < ceiling && sizes->spare_core &&
 	     sustained >= COSTLY_SURVIVAL))
 		stop_tracing(pacer, sizes, generation);
@@ -202,7 +202,7 @@ bool pacer_gen1_is_due(const struct pacer *pacer, const struct heap_sizes *sizes
 
 size_t pacer_gen2_bytes(const struct pacer *pacer, const struct heap_sizes *sizes)
 {
-	return sizes->gen2_bytes + (pacer_traces(pacer, 1) ? 0 : sizes->gen1_bytes) +
+	return sizes->gen2_bytes + sizes->gen1_bytes / (pacer_traces(pacer, 1) ? 2 : 1) +
 	       (pacer_traces(pacer, 0) ? 0 : pacer_gen0_bytes(pacer));
 }
 
@@ -275,6 +275,11 @@ uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *siz
 	if (over <= allowed)
 		return 0;
 	return over <= 2 * allowed ? PAUSE_GOAL_NS / 2 : PAUSE_GOAL_NS;
+}
+
+bool pacer_can_spare_holes(const struct pacer *pacer, size_t resident_bytes)
+{
+	return resident_bytes < pacer->live_bytes / 2 * 7;
 }
 
 bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape)

@@ -73,6 +73,8 @@ bool pacer_traces(const struct pacer *pacer, unsigned int generation);
 bool pacer_old_is_quick(const struct pacer *pacer, const struct heap_sizes *sizes);
 /* How long a pause should help background marking that has fallen behind; mostly 0. */
 uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *sizes);
+/* Whether small objects, in this much memory, may take more rather than fill short holes. */
+bool pacer_can_spare_holes(const struct pacer *pacer, size_t resident_bytes);
 bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape);
 /* How many live bytes one background collection may move. */
 size_t pacer_compaction_bytes(const struct old_shape *shape);

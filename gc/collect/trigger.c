@@ -5,6 +5,7 @@
 #include "gc/collect/housekeeping.h"
 #include "gc/collect/mark.h"
 #include "gc/collect/pause.h"
+#include "gc/heap/loh.h"
 
 #define CLOSING_PAUSE_NS (2 * MS)
 #define SWEEP_REGIONS 32
@@ -58,7 +59,12 @@ void trigger_pass_on(size_t index)
 
 enum pool_wish trigger_wish(void)
 {
-	return pacer_traces(&pacer, 0) ? WISH_OPEN : WISH_HOLES;
+	if (pacer_traces(&pacer, 0))
+		return WISH_OPEN;
+	return pacer_can_spare_holes(&pacer, heap.resident_bytes - min_size(heap.resident_bytes,
+									    loh.extent_bytes))
+		       ? WISH_ROOMY
+		       : WISH_HOLES;
 }
 
 bool no_gc_active(void)

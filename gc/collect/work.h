@@ -13,7 +13,7 @@
 #include "gc/heap/space.h"
 
 /* Items that are being fetched into the cache while older ones are dealt with. */
-#define PREFETCH_DEPTH 16
+#define PREFETCH_DEPTH 32
 #define ROUND_ITEMS 1024
 
 struct tracer {

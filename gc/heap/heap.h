@@ -55,7 +55,7 @@ enum region_set {
 	POOL_COLD,   /* empty and not resident */
 	POOL_EMPTY,  /* empty and resident */
 	POOL_OPEN,   /* nearly empty */
-	POOL_HALF,   /* at least half free */
+	POOL_ROOMY,  /* mostly free */
 	POOL_HOLES,  /* worth filling */
 	POOL_SCRAPS, /* worth filling only when memory has run out */
 	SET_GEN0,

@@ -19,8 +19,8 @@ static enum region_set pool_for(size_t index)
 		return region->resident ? POOL_EMPTY : POOL_COLD;
 	if (lines >= REGION_LINES / 8 * 7)
 		return POOL_OPEN;
-	if (lines >= REGION_LINES / 2)
-		return POOL_HALF;
+	if (lines >= REGION_LINES / 8 * 5)
+		return POOL_ROOMY;
 	if (lines >= REGION_LINES / 5)
 		return POOL_HOLES;
 	return lines ? POOL_SCRAPS : SET_NONE;
@@ -73,9 +73,10 @@ static size_t take_cold(bool collector)
 static size_t take_resident(enum pool_wish wish)
 {
 	static const enum region_set orders[][6] = {
-		[WISH_HOLES] = { POOL_HALF, POOL_OPEN, POOL_EMPTY, POOL_HOLES },
+		[WISH_ROOMY] = { POOL_OPEN, POOL_ROOMY, POOL_EMPTY },
+		[WISH_HOLES] = { POOL_ROOMY, POOL_OPEN, POOL_EMPTY, POOL_HOLES },
 		[WISH_EMPTY] = { POOL_EMPTY },
-		[WISH_SCRAPS] = { POOL_OPEN, POOL_HALF, POOL_HOLES, POOL_SCRAPS, POOL_EMPTY },
+		[WISH_SCRAPS] = { POOL_OPEN, POOL_ROOMY, POOL_HOLES, POOL_SCRAPS, POOL_EMPTY },
 	};
 	size_t index = heap.small_end;
 

@@ -11,6 +11,8 @@
 
 enum pool_wish {
 	WISH_OPEN,   /* long runs, and the same ones as last time, which are in cache */
+	WISH_ROOMY,  /* as WISH_HOLES, but only long ones: short holes make the program wait for
+			memory */
 	WISH_HOLES,  /* what will stay alive goes between other survivors */
 	WISH_EMPTY,  /* room for any small object */
 	WISH_SCRAPS, /* anything, now that memory has run out */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define BUFFER_LINES 128
+#define PREFETCH_LINES 16
 
 static void move_to(struct thread *thread, struct span span)
 {
@@ -23,6 +24,18 @@ static void give_back_rest(struct thread *thread)
 	IN_ORDER();
 }
 
+/* The processor sees a run coming, but not the jump to the next hole. */
+static void prefetch_next_hole(const struct cursor *cursor, uintptr_t end)
+{
+	size_t after = line_of(end - 1) + 1;
+	size_t from = bit_find(cursor->region->free, after, REGION_LINES, true);
+	size_t to = bit_find(cursor->region->free, from,
+			     min_size(from + PREFETCH_LINES, REGION_LINES), false);
+
+	for (size_t at = from * LINE_BYTES; from > after && at < to * LINE_BYTES; at += 64)
+		__builtin_prefetch((char *)region_start(cursor->index) + at, 1);
+}
+
 bool buffer_refill(struct thread *thread, size_t bytes)
 {
 	struct span span = { 0, 0 };
@@ -32,6 +45,7 @@ bool buffer_refill(struct thread *thread, size_t bytes)
 	cursor = cursors_find(thread->cursors, lines_for(bytes), BUFFER_LINES, &span);
 	if (cursor) {
 		memset((void *)span.start, 0, span.end - span.start);
+		prefetch_next_hole(cursor, span.end);
 		bit_set(cursor->region->chunks, line_of(span.start));
 	}
 	move_to(thread, span);
