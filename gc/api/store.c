@@ -138,7 +138,9 @@ void tn_store_value_slow_(uintptr_t slot, uintptr_t value)
 /* `distance` leads from a slot to the word that it will get. */
 INLINE void mark_card_for_copy(uintptr_t *slot, bool tagged, void *distance)
 {
-	mark_card((uintptr_t)slot, slot_decode(slot[*(ptrdiff_t *)distance], tagged));
+	const uintptr_t *word = (const uintptr_t *)((uintptr_t)slot + *(uintptr_t *)distance);
+
+	mark_card((uintptr_t)slot, slot_decode(*word, tagged));
 }
 
 /* The words are read once, so that what is stored is what the cards were marked for. */
@@ -146,7 +148,7 @@ static void copy_piece(uintptr_t array, uintptr_t *to, const uintptr_t *from, si
 {
 	struct thread *thread = api_enter_or_die();
 	uintptr_t piece[COPY_WORDS];
-	ptrdiff_t distance = ((intptr_t)piece - (intptr_t)to) / WORD_BYTES;
+	uintptr_t distance = (uintptr_t)piece - (uintptr_t)to;
 	uintptr_t start = (uintptr_t)to, end = (uintptr_t)(to + words);
 
 	reserve(thread, words);

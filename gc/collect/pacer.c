@@ -217,8 +217,13 @@ static void judge_untraced(struct pacer *pacer, const struct heap_sizes *sizes,
 	unsigned int generation = result->untraced & 1 ? 0 : 1;
 	struct young_pace *pace = &pacer->young[generation];
 
-	if (!result->untraced || result->untraced_bytes <= pace->budget_bytes / 4)
+	if (!result->untraced)
 		return;
+	/* Too little to judge by: it was asked for, as programs do between two phases. */
+	if (result->untraced_bytes <= pace->budget_bytes / 4) {
+		pacer->unprobed_bytes = MAX_UNPROBED_BYTES;
+		return;
+	}
 	pace->survival = percent(result->proven_bytes, result->untraced_bytes);
 	if (pace->untraced_bytes && pace->survival >= untraced_survival(sizes))
 		stop_tracing(pacer, sizes, generation);
