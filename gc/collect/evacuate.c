@@ -71,7 +71,8 @@ INLINE void copy_object(uintptr_t to, uintptr_t object, uint64_t header, size_t 
 	const char *source = (const char *)object;
 	size_t content = bytes - HEADER_BYTES;
 
-	*(uint64_t *)to = header;
+	/* Another worker may read it, looking back from a card on the next line. */
+	WRITE_ONCE(*(uint64_t *)to, header);
 	if (content <= 16) {
 		memcpy(target, source, 8);
 		memcpy(target + content - 8, source + content - 8, 8);

@@ -125,6 +125,21 @@ static void apply_settings(const char *variables)
 		setenv(name, value, 0);
 }
 
+void __real_roots_hold(void (*fn)(void *), void *arg);
+void __wrap_roots_hold(void (*fn)(void *), void *arg);
+
+/*
+ * ThreadSanitizer takes the loader's lock for each report, even a suppressed one, and would
+ * deadlock against a pause that holds it. This program loads no library, so it can go without.
+ */
+void __wrap_roots_hold(void (*fn)(void *), void *arg)
+{
+	if (UNDER_TSAN)
+		fn(arg);
+	else
+		__real_roots_hold(fn, arg);
+}
+
 static void run_here(const struct round *round)
 {
 	uint64_t start_ns = now_ns();

@@ -187,8 +187,10 @@ void shape_check(const struct head *object)
 		REQUIRE(is_filled(((const struct bytes *)object)->data, tn_length(object),
 				  (uint8_t)mix(object->id)),
 			"the bytes of %p changed", (void *)object);
+	/* A finalizer reads this while tn_copy() may be writing the same value over it. */
 	for (size_t i = shape == SHAPE_PAIRS ? tn_length(object) : 0; i--;)
-		REQUIRE(((const struct pairs *)object)->items[i].data == decoy(),
+		REQUIRE(__atomic_load_n(&((const struct pairs *)object)->items[i].data,
+					__ATOMIC_RELAXED) == decoy(),
 			"plain data in element %zu of %p changed", i, (void *)object);
 }
 

@@ -3,7 +3,7 @@ STRESS := $(BUILD)/tests/stress/stress
 
 $(STRESS): $(call objects,$(call sources,tests/stress)) $(LIB_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=trace_on_gc_end $^ -pthread -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=trace_on_gc_end,--wrap=roots_hold $^ -pthread -o $@
 
 $(BUILD)/tests/unit/gc/test_stress: | $(STRESS)
 
