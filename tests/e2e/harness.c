@@ -9,11 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MAX_CHILDREN 64
 #define POLL_US 5000
-#define MAX_TRIES (60 * 1000000 / POLL_US)
+#define PATIENCE_S 60
 
 /* Formats the calling function's own arguments. */
 #define FORMATTED(format)                                           \
@@ -252,7 +253,12 @@ void await_query(const char *history, const char *format, ...)
 
 void await_pause(int tries, const char *what)
 {
-	if (tries >= MAX_TRIES)
+	/* By the clock, since one try may take long. Waits do not nest. */
+	static time_t since;
+
+	if (!tries)
+		since = time(NULL);
+	if (time(NULL) - since > PATIENCE_S)
 		fail_msg("gave up waiting for: %s", what);
 	usleep(POLL_US);
 }

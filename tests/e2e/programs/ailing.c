@@ -1,9 +1,11 @@
 /* Makes the mistake that its argument names, over and over, until its input closes. */
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tenure.h>
+#include <time.h>
 #include <unistd.h>
 
 struct node {
@@ -199,11 +201,19 @@ static void pin(long round)
 	}
 }
 
+/* Deaf to signals for 10 ms at a time, so that stopping outweighs collecting on any machine. */
 static void *spin(void *arg)
 {
+	sigset_t all, usual;
+
 	pthread_setname_np(pthread_self(), "spinner");
-	for (;;)
-		__asm__ volatile("");
+	sigfillset(&all);
+	for (;;) {
+		pthread_sigmask(SIG_SETMASK, &all, &usual);
+		for (clock_t until = clock() + CLOCKS_PER_SEC / 100; clock() < until;)
+			continue;
+		pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	}
 	return arg;
 }
 
