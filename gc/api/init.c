@@ -20,6 +20,7 @@ static bool started;
  */
 static void before_fork(void)
 {
+	os_await_threads();
 	thread_enter();
 	heap_lock();
 	background_hold();
@@ -55,7 +56,7 @@ static void after_fork_in_child(void)
 	bool had_finalizer;
 
 	drop_inner_locks();
-	os_own_threads = 0;
+	os_forget_threads();
 	work_forget_helpers();
 	background_forget_thread();
 	had_finalizer = finalizer_forget();

@@ -26,13 +26,13 @@ static struct old_result result;
 
 void background_hold(void)
 {
-	__atomic_store_n(&marker.wanted, true, __ATOMIC_SEQ_CST);
+	SEQ_STORE(marker.wanted, true);
 	lock_take(&marker.lock);
 }
 
 void background_release(void)
 {
-	__atomic_store_n(&marker.wanted, false, __ATOMIC_SEQ_CST);
+	SEQ_STORE(marker.wanted, false);
 	lock_drop(&marker.lock);
 	marker.asleep = true;
 }
@@ -77,6 +77,7 @@ static void sweep_beside(void)
 
 static void *background_main(void *arg)
 {
+	os_thread_ready();
 	for (uint64_t chores_ns = 0;;) {
 		int seen = event_read(&marker.work);
 		enum background_phase phase = READ_ONCE(background.phase);

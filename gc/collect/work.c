@@ -8,10 +8,6 @@
 /* About 300 us of work: several times what it costs to wake a thread. */
 #define ITEMS_BEFORE_HELP 32768
 
-#define LOAD(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
-#define STORE(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)
-#define ADD(x, value) __atomic_add_fetch(&(x), value, __ATOMIC_SEQ_CST)
-
 struct tracer *tracers;
 size_t work_stack_limit = SIZE_MAX;
 
@@ -100,7 +96,7 @@ void job_give(struct job *job, struct block *block)
 {
 	lock_take(&job->lock);
 	list_append(&job->shared, block);
-	STORE(job->shared_blocks, job->shared_blocks + 1);
+	SEQ_STORE(job->shared_blocks, job->shared_blocks + 1);
 	lock_drop(&job->lock);
 }
 
@@ -108,12 +104,12 @@ static struct block *job_take(struct job *job)
 {
 	struct block *block;
 
-	if (!LOAD(job->shared_blocks))
+	if (!SEQ_LOAD(job->shared_blocks))
 		return NULL;
 	lock_take(&job->lock);
 	block = list_take(&job->shared);
 	if (block)
-		STORE(job->shared_blocks, job->shared_blocks - 1);
+		SEQ_STORE(job->shared_blocks, job->shared_blocks - 1);
 	lock_drop(&job->lock);
 	return block;
 }
@@ -176,13 +172,13 @@ static bool wait_for_work(struct job *job)
 	unsigned int turns = 0;
 	bool found;
 
-	ADD(gang.hungry, 1);
-	ADD(gang.busy, -1);
-	while (!(found = LOAD(job->shared_blocks)) && LOAD(gang.busy))
+	SEQ_ADD(gang.hungry, 1);
+	SEQ_ADD(gang.busy, -1);
+	while (!(found = SEQ_LOAD(job->shared_blocks)) && SEQ_LOAD(gang.busy))
 		os_relax(&turns);
 	if (found)
-		ADD(gang.busy, 1);
-	ADD(gang.hungry, -1);
+		SEQ_ADD(gang.busy, 1);
+	SEQ_ADD(gang.hungry, -1);
 	return found;
 }
 
@@ -198,23 +194,24 @@ static void work_with_others(struct job *job, struct tracer *tracer)
 			share(job, tracer);
 	}
 	job_take_back(job, tracer);
-	ADD(gang.busy, -1);
+	SEQ_ADD(gang.busy, -1);
 }
 
 static void *helper_main(void *arg)
 {
+	os_thread_ready();
 	for (;;) {
 		int seen = event_read(&gang.called);
 		struct job *job;
 
-		ADD(gang.inside, 1);
-		job = LOAD(gang.job);
+		SEQ_ADD(gang.inside, 1);
+		job = SEQ_LOAD(gang.job);
 		if (job) {
-			ADD(gang.joined, 1);
-			ADD(gang.busy, 1);
+			SEQ_ADD(gang.joined, 1);
+			SEQ_ADD(gang.busy, 1);
 			work_with_others(job, arg);
 		}
-		ADD(gang.inside, -1);
+		SEQ_ADD(gang.inside, -1);
 		while (event_read(&gang.called) == seen)
 			event_wait(&gang.called, seen, NO_DEADLINE);
 	}
@@ -238,13 +235,13 @@ static void lead_gang(struct job *job)
 {
 	unsigned int turns = 0;
 
-	STORE(gang.joined, 1);
-	STORE(gang.busy, 1);
-	STORE(gang.job, job);
+	SEQ_STORE(gang.joined, 1);
+	SEQ_STORE(gang.busy, 1);
+	SEQ_STORE(gang.job, job);
 	event_signal(&gang.called);
 	work_with_others(job, tracers);
-	STORE(gang.job, NULL);
-	while (LOAD(gang.inside))
+	SEQ_STORE(gang.job, NULL);
+	while (SEQ_LOAD(gang.inside))
 		os_relax(&turns);
 	event_signal(&gang.dismissed);
 	tracers->parallel = false;
@@ -305,7 +302,7 @@ bool work_gang_active(void)
 
 void work_yield_to_gang(void)
 {
-	for (int seen = event_read(&gang.dismissed); LOAD(gang.job);
+	for (int seen = event_read(&gang.dismissed); SEQ_LOAD(gang.job);
 	     seen = event_read(&gang.dismissed))
 		event_wait(&gang.dismissed, seen, NO_DEADLINE);
 }

@@ -25,6 +25,10 @@
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, value) __atomic_store_n(&(x), value, __ATOMIC_RELAXED)
 #define ATOMIC_ADD(x, value) __atomic_add_fetch(&(x), value, __ATOMIC_RELAXED)
+/* Sequentially consistent, for two threads that each write one word and then read the other's. */
+#define SEQ_LOAD(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
+#define SEQ_STORE(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)
+#define SEQ_ADD(x, value) __atomic_add_fetch(&(x), value, __ATOMIC_SEQ_CST)
 /* Keeps stores in program order for a signal handler, and for the child of another thread's fork.
  */
 #define IN_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)

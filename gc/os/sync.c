@@ -14,7 +14,10 @@
 /* About 5 us: less than a sleep and a wake-up cost. */
 #define SPIN_TURNS 200
 
+#define START_PATIENCE_NS (1000 * MS)
+
 unsigned int os_own_threads;
+static int starting_threads;
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -74,15 +77,15 @@ void event_wait(struct event *event, int seen, uint64_t deadline_ns)
 	for (unsigned int turns = 0; turns < SPIN_TURNS; os_relax(&turns))
 		if (event_read(event) != seen)
 			return;
-	__atomic_add_fetch(&event->sleepers, 1, __ATOMIC_SEQ_CST);
+	SEQ_ADD(event->sleepers, 1);
 	os_wait(&event->count, seen, deadline_ns);
-	__atomic_sub_fetch(&event->sleepers, 1, __ATOMIC_SEQ_CST);
+	SEQ_ADD(event->sleepers, -1);
 }
 
 void event_signal(struct event *event)
 {
-	__atomic_add_fetch(&event->count, 1, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(&event->sleepers, __ATOMIC_SEQ_CST))
+	SEQ_ADD(event->count, 1);
+	if (SEQ_LOAD(event->sleepers))
 		os_wake_all(&event->count);
 }
 
@@ -109,12 +112,35 @@ int os_thread_start(const char *name, void *(*fn)(void *), void *arg)
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &saved);
+	ATOMIC_ADD(starting_threads, 1);
 	err = pthread_create(&thread, NULL, fn, arg);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	if (err)
+	if (err) {
+		os_thread_ready();
 		return -err;
+	}
 	pthread_setname_np(thread, name);
 	pthread_detach(thread);
 	ATOMIC_ADD(os_own_threads, 1);
 	return 0;
+}
+
+void os_thread_ready(void)
+{
+	if (!ATOMIC_ADD(starting_threads, -1))
+		os_wake_all(&starting_threads);
+}
+
+void os_await_threads(void)
+{
+	uint64_t deadline_ns = os_now_ns() + START_PATIENCE_NS;
+
+	for (int count; (count = READ_ONCE(starting_threads)) && os_now_ns() < deadline_ns;)
+		os_wait(&starting_threads, count, deadline_ns);
+}
+
+void os_forget_threads(void)
+{
+	os_own_threads = 0;
+	starting_threads = 0;
 }

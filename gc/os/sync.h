@@ -11,6 +11,14 @@
 /* How many os_thread_start() has started. None of them ends. */
 extern unsigned int os_own_threads;
 
+/*
+ * Before a fork: waits until each of them has called os_thread_ready(). Starting a thread
+ * uses malloc(), and a child would inherit the lock of one that ignores forks, as ASan's does.
+ */
+void os_await_threads(void);
+/* In the child. */
+void os_forget_threads(void);
+
 uint64_t os_now_ns(void);
 uint64_t os_thread_cpu_ns(void);
 
@@ -29,7 +37,7 @@ struct event {
 
 INLINE int event_read(const struct event *event)
 {
-	return __atomic_load_n(&event->count, __ATOMIC_SEQ_CST);
+	return SEQ_LOAD(event->count);
 }
 
 void event_wait(struct event *event, int seen, uint64_t deadline_ns);

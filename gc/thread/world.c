@@ -11,9 +11,6 @@
 #define MAX_RETRY_NS (10 * MS)
 #define COMPLAIN_NS (2000 * MS)
 
-#define LOAD(x) __atomic_load_n(&(x), __ATOMIC_SEQ_CST)
-#define STORE(x, value) __atomic_store_n(&(x), value, __ATOMIC_SEQ_CST)
-
 struct thread *threads;
 size_t thread_count;
 __thread struct thread *self;
@@ -47,7 +44,8 @@ NOINLINE UNCHECKED void with_registers_spilled(void (*fn)(void *arg, uintptr_t s
 
 static void wait_for_resume(void)
 {
-	for (int seen = event_read(&resumed); LOAD(tn_heap_.stopping); seen = event_read(&resumed))
+	for (int seen = event_read(&resumed); SEQ_LOAD(tn_heap_.stopping);
+	     seen = event_read(&resumed))
 		event_wait(&resumed, seen, NO_DEADLINE);
 }
 
@@ -56,12 +54,12 @@ static void become_frozen(struct thread *thread, uintptr_t sp)
 	thread->sp = sp;
 	if (__asan_get_current_fake_stack)
 		thread->fake_stack = __asan_get_current_fake_stack();
-	STORE(thread->frozen, 1);
-	if (!LOAD(tn_heap_.stopping))
+	SEQ_STORE(thread->frozen, 1);
+	if (!SEQ_LOAD(tn_heap_.stopping))
 		return;
 	event_signal(&arrived);
 	/* Take a signal that is on its way here, and not in the native call that may follow. */
-	if (LOAD(thread->signalled))
+	if (SEQ_LOAD(thread->signalled))
 		wait_for_resume();
 }
 
@@ -69,10 +67,10 @@ static void become_running(struct thread *thread)
 {
 	for (;;) {
 		wait_for_resume();
-		STORE(thread->frozen, 0);
-		if (!LOAD(tn_heap_.stopping))
+		SEQ_STORE(thread->frozen, 0);
+		if (!SEQ_LOAD(tn_heap_.stopping))
 			return;
-		STORE(thread->frozen, 1);
+		SEQ_STORE(thread->frozen, 1);
 		event_signal(&arrived);
 	}
 }
@@ -141,8 +139,8 @@ static void on_stop_signal(int number, siginfo_t *info, void *context)
 	if (!thread || !__atomic_exchange_n(&thread->signalled, 0, __ATOMIC_SEQ_CST) ||
 	    info->si_code != SI_TKILL)
 		pass_on(number, info, context);
-	if (thread && LOAD(tn_heap_.stopping) && !tn_buffer_.busy && !READ_ONCE(thread->frozen) &&
-	    sp - (uintptr_t)alternate->ss_sp >= alternate->ss_size) {
+	if (thread && SEQ_LOAD(tn_heap_.stopping) && !tn_buffer_.busy &&
+	    !READ_ONCE(thread->frozen) && sp - (uintptr_t)alternate->ss_sp >= alternate->ss_size) {
 		thread->interrupted = true;
 		thread_freeze(nothing, NULL);
 		thread->interrupted = false;
@@ -172,9 +170,9 @@ static void interrupt(struct thread *thread)
 {
 	if (__atomic_exchange_n(&thread->signalled, 1, __ATOMIC_SEQ_CST))
 		return;
-	if (LOAD(thread->frozen) ||
+	if (SEQ_LOAD(thread->frozen) ||
 	    syscall(SYS_tgkill, getpid(), thread->tid, settings.stop_signal))
-		STORE(thread->signalled, 0);
+		SEQ_STORE(thread->signalled, 0);
 }
 
 static void complain(const struct thread *thread, uint64_t waited_ns)
@@ -192,7 +190,7 @@ static struct thread *round_up(bool overdue)
 	struct thread *running = NULL;
 
 	for_each_thread(thread) {
-		thread->stopped = thread->stopped || LOAD(thread->frozen);
+		thread->stopped = thread->stopped || SEQ_LOAD(thread->frozen);
 		if (thread->stopped)
 			continue;
 		running = thread;
@@ -207,7 +205,7 @@ void world_stop(struct stop_report *report)
 	uint64_t start_ns = 0, waited_ns = 0, complain_ns = COMPLAIN_NS;
 
 	*report = (struct stop_report){ 0 };
-	STORE(tn_heap_.stopping, 1);
+	SEQ_STORE(tn_heap_.stopping, 1);
 	for (;;) {
 		int seen = event_read(&arrived);
 		struct thread *running = round_up(waited_ns >= GRACE_NS);
@@ -235,7 +233,7 @@ void world_stop(struct stop_report *report)
 
 void world_resume(void)
 {
-	STORE(tn_heap_.stopping, 0);
+	SEQ_STORE(tn_heap_.stopping, 0);
 	event_signal(&resumed);
 }
 

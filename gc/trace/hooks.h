@@ -79,5 +79,7 @@ void heap_with_lock(void (*fn)(void *), void *arg);
 bool heap_try_with_lock(void (*fn)(void *), void *arg);
 /* Starts a detached, named thread with every signal blocked. It is not attached. */
 int os_thread_start(const char *name, void *(*fn)(void *), void *arg);
+/* That thread calls this when it is done with malloc(). */
+void os_thread_ready(void);
 
 #endif

@@ -109,6 +109,7 @@ static void *serve(void *arg)
 	(void)arg;
 	/* Tools know it by name, and naming it from outside needs a /proc of this namespace. */
 	pthread_setname_np(pthread_self(), PAGE_SERVICE_THREAD);
+	os_thread_ready();
 	for (;;) {
 		uint32_t rings;
 

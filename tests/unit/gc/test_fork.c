@@ -43,18 +43,13 @@ static void *collect_every_way(void *unused)
 	return unused;
 }
 
-static void need_safe_fork(void)
-{
-	if (SANITIZED)
-		skip_because("a sanitizer's own locks may be held at the fork");
-	need_threads_after_fork();
-}
-
 static void children_collect_and_finalize_whenever_they_are_forked(void)
 {
 	pthread_t threads[2];
 
-	need_safe_fork();
+	if (SANITIZED)
+		skip_because("these threads may hold a sanitizer's own locks at the fork");
+	need_threads_after_fork();
 	list = hold_list(LIST_LENGTH);
 	threads[0] = start_thread(allocate_and_finalize, NULL);
 	threads[1] = start_thread(collect_every_way, NULL);
@@ -68,7 +63,7 @@ static void children_collect_and_finalize_whenever_they_are_forked(void)
 
 static void fork_during_a_background_collection(void)
 {
-	need_safe_fork();
+	need_threads_after_fork();
 	list = hold_list(LIST_LENGTH);
 	for (int i = 0; i < 3; i++) {
 		start_background();
@@ -79,7 +74,7 @@ static void fork_during_a_background_collection(void)
 
 static void fork_while_a_finalizer_is_blocked(void)
 {
-	need_safe_fork();
+	need_threads_after_fork();
 	list = hold_list(LIST_LENGTH);
 	block_finalizers();
 	assert_int_equal(run_in_child(collect_finalize_and_verify, NULL, 0), 0);
@@ -94,7 +89,7 @@ static void fork_again(void)
 
 static void grandchildren_collect_too(void)
 {
-	need_safe_fork();
+	need_threads_after_fork();
 	list = hold_list(LIST_LENGTH);
 	assert_int_equal(run_in_child(fork_again, NULL, 0), 0);
 }
@@ -119,7 +114,7 @@ static void child_drops_the_roots_of_other_threads(void)
 {
 	pthread_t thread;
 
-	need_safe_fork();
+	need_threads_after_fork();
 	thread = start_thread(hold_on_stack, NULL);
 	await(LOAD(other_threads_object));
 	assert_int_equal(run_in_child(find_it_dead, NULL, 0), 0);
