@@ -45,14 +45,17 @@ bench-cases: $(addprefix $(BENCH)/,tenure tenure-shared tenure-globals boehm-glo
 	$(COMPARE) --workloads cases --peers tenure,dotnet,boehm $(ARGS)
 	$(COMPARE) --workloads trees,churn,splay --peers tenure,tenure-shared,tenure-globals,boehm-globals $(ARGS)
 
-$(BENCH)/calls $(BENCH)/young_pause: $(BENCH)/%: $(BUILD)/obj/tests/bench/cases/%.o $(BUILD)/libtenure.a
+$(addprefix $(BENCH)/,calls young_pause limits): $(BENCH)/%: $(BUILD)/obj/tests/bench/cases/%.o $(BUILD)/libtenure.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
 
-BENCHES += bench-young-pause bench-calls
-.PHONY: bench-young-pause bench-calls
+BENCHES += bench-young-pause bench-calls bench-limits
+.PHONY: bench-young-pause bench-calls bench-limits
 bench-young-pause: $(BENCH)/young_pause
 	$<
 
 bench-calls: $(BENCH)/calls
+	$<
+
+bench-limits: $(BENCH)/limits
 	$<

@@ -6,9 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <tenure.h>
-#include <time.h>
 
-#include "tests/bench/cases/median.h"
+#include "tests/bench/cases/timing.h"
 
 #define LIST_LENGTH 100000
 #define SCRATCH_BYTES 65536
@@ -132,14 +131,6 @@ static struct call {
 	void (*loop)(long times);
 	double small_heap_ns;
 } calls[] = { CALLS(LIST_LOOP) };
-
-static double now_ns(void)
-{
-	struct timespec t;
-
-	clock_gettime(CLOCK_MONOTONIC, &t);
-	return (double)t.tv_sec * 1e9 + (double)t.tv_nsec;
-}
 
 static double sample_ns(const struct call *call)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <tenure.h>
 
-#include "tests/bench/cases/median.h"
+#include "tests/bench/cases/timing.h"
 
 #define SMALL_MB 20
 #define HUGE_MB 2048

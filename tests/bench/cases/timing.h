@@ -1,7 +1,16 @@
-#ifndef BENCH_MEDIAN_H
-#define BENCH_MEDIAN_H
+#ifndef BENCH_TIMING_H
+#define BENCH_TIMING_H
 
 #include <stdlib.h>
+#include <time.h>
+
+static inline double now_ns(void)
+{
+	struct timespec t;
+
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return (double)t.tv_sec * 1e9 + (double)t.tv_nsec;
+}
 
 static inline int median_order(const void *a, const void *b)
 {
