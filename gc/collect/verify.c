@@ -62,17 +62,25 @@ static void check_slot(uintptr_t *slot, bool tagged, void *arg)
 		    "CARD-COVER");
 }
 
+static void check_header(uintptr_t object, void *arg)
+{
+	uint64_t header = header_read(object);
+
+	(void)arg;
+	if (check.err)
+		return;
+	if (!header_type(header) || header_type(header) > type_count ||
+	    (header & (H_FORWARDED | H_KEPT)) || is_large_address(object) != !(header & H_SIZE))
+		check.err = find_damage(object - HEADER_BYTES, check.holder);
+	check.holder = object;
+}
+
 static void check_object(uintptr_t object, void *arg)
 {
 	uint64_t header = header_read(object);
 	bool large = is_large_address(object);
 	uintptr_t last;
 
-	if (!header_type(header) || header_type(header) > type_count ||
-	    (header & (H_FORWARDED | H_KEPT)) || large != !(header & H_SIZE))
-		report("the header of", object, "is damaged: something wrote outside an object");
-	if (check.err)
-		return;
 	last = object - HEADER_BYTES + object_bytes(object) - 1;
 	if (!large && (region_index(last) != region_index(object) ||
 		       generation_of(last) != generation_of(object - HEADER_BYTES) ||
@@ -125,6 +133,11 @@ int verify_heap(void)
 {
 	check = (struct check){ 0 };
 	sweep_some(SIZE_MAX);
+	check.err = find_index_all();
+	if (!check.err)
+		find_each_object(check_header, NULL);
+	if (check.err)
+		return check.err;
 	check_lines();
 	find_each_object(check_object, NULL);
 	for_each_handle(handle, 2) {

@@ -4,7 +4,15 @@
 
 #include "gc/heap/loh.h"
 
-void find_index_buffer(size_t index, size_t line)
+int find_damage(uintptr_t header, uintptr_t before)
+{
+	return fail(-EFAULT,
+		    "the header at %#zx is damaged: something wrote outside an object%s%.80s",
+		    header, before ? ", perhaps past the end of a " : "",
+		    before ? layout_of(header_read(before))->type->name : "");
+}
+
+static int index_buffer(size_t index, size_t line)
 {
 	struct region *region = &heap.regions[index];
 	size_t from = bit_find_back(region->chunks, line);
@@ -20,13 +28,29 @@ void find_index_buffer(size_t index, size_t line)
 		if (!header)
 			break;
 		if (unlikely(!(header & H_SIZE) || header_type(header) > type_count))
-			die("the header at %#zx is damaged: something wrote outside an object", at);
+			return find_damage(at, find_start_before(at));
 		if (header_type(header))
 			start_bit_set(at);
 		at += header_bytes(header);
 	}
 	bits_fill(region->raw, from, to, false);
 	bit_clear(region->chunks, from);
+	return 0;
+}
+
+void find_index_buffer(size_t index, size_t line)
+{
+	if (unlikely(index_buffer(index, line)))
+		die("%s", tn_error());
+}
+
+int find_index_all(void)
+{
+	for (size_t index = 1; index < heap.small_end; index++)
+		for_each_bit(line, heap.regions[index].raw, REGION_LINES)
+			if (index_buffer(index, line))
+				return -EFAULT;
+	return 0;
 }
 
 uintptr_t find_object(uintptr_t address)

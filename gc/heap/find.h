@@ -13,6 +13,10 @@ typedef void (*object_fn)(uintptr_t object, void *arg);
 
 /* Gives start bits to the buffer that a raw line belongs to. */
 void find_index_buffer(size_t index, size_t line);
+/* Likewise for every buffer, but a damaged header is an error and does not abort. */
+int find_index_all(void);
+/* Sets tn_error() and returns -EFAULT. `before` is a sound object, or 0. */
+int find_damage(uintptr_t header, uintptr_t before);
 
 INLINE void find_index_line(size_t index, size_t line)
 {

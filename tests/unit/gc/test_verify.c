@@ -76,14 +76,34 @@ static void reference_to_a_freed_object_is_named(void)
 	assert_damage("struct node", "next");
 }
 
-static void overrun_into_a_header(void)
+/* With `aged`, both objects have survived a collection, in place. */
+static void overrun(bool aged)
 {
 	struct bytes *first = tn_new_array(&bytes_type, 16);
 	struct node *second = new_node(1);
 
+	if (aged)
+		collect_now(0);
 	memset(first->data, 0x41, tn_size(first));
-	collect_now(0);
 	TN_KEEP_ALIVE(second);
+}
+
+static void overrun_of_a_new_object_is_named(void)
+{
+	overrun(false);
+	assert_damage("past the end of a struct bytes", "header");
+}
+
+static void overrun_of_a_survivor_is_named(void)
+{
+	overrun(true);
+	assert_damage("past the end of a struct bytes", "header");
+}
+
+static void overrun_into_a_header(void)
+{
+	overrun(false);
+	collect_now(0);
 }
 
 static void collect_after_missed_barrier(void)
@@ -149,6 +169,8 @@ int main(void)
 		gc_test(missed_barrier_in_a_large_array_is_named),
 		gc_test(interior_reference_is_named),
 		gc_test(reference_to_a_freed_object_is_named),
+		gc_test(overrun_of_a_new_object_is_named),
+		gc_test(overrun_of_a_survivor_is_named),
 		gc_test_unstarted(collection_aborts_on_damage_and_names_it),
 		gc_test(vacated_memory_is_poisoned),
 		gc_test_unstarted(correct_program_stays_silent),
