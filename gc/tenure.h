@@ -268,6 +268,7 @@ void *const *tn_handle_slot(const struct tn_handle *handle);
 
 /* The range is scanned like a stack: what it points at stays alive and in place. */
 int tn_add_roots(const void *start, size_t bytes);
+/* Removes the latest range with that start. */
 int tn_remove_roots(const void *start);
 
 /* Threads */

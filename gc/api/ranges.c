@@ -1,4 +1,5 @@
 /* Memory that the program asks to have scanned: root ranges and the stacks of fibers. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "gc/api/api.h"
@@ -10,6 +11,46 @@ struct fiber_switch {
 	void *arg;
 };
 
+/* The root ranges by their start, for tn_remove_roots(). The heap lock guards the tree. */
+static void *ranges_by_start;
+
+static int compare_starts(const void *a, const void *b)
+{
+	const struct tn_fiber *left = a, *right = b;
+
+	return (left->stack.low > right->stack.low) - (left->stack.low < right->stack.low);
+}
+
+static bool index_range(struct tn_fiber *range)
+{
+	struct tn_fiber **node = tsearch(range, &ranges_by_start, compare_starts);
+
+	if (!node)
+		return false;
+	range->earlier = *node == range ? NULL : *node;
+	*node = range;
+	return true;
+}
+
+static bool link_entry(struct tn_fiber *ring, struct tn_fiber *entry)
+{
+	bool linked;
+
+	if (!api_enter())
+		return false;
+	/* No pause is under way while this thread holds the lock, so it may call malloc(). */
+	heap_lock();
+	linked = ring != &root_ranges || index_range(entry);
+	if (linked) {
+		entry->previous = ring;
+		entry->next = ring->next;
+		ring->next = entry->next->previous = entry;
+	}
+	heap_unlock();
+	api_leave();
+	return linked;
+}
+
 static struct tn_fiber *add(struct tn_fiber *ring, const void *start, size_t bytes)
 {
 	struct tn_fiber *entry;
@@ -20,20 +61,13 @@ static struct tn_fiber *add(struct tn_fiber *ring, const void *start, size_t byt
 		return NULL;
 	}
 	entry = malloc(sizeof(*entry));
-	if (!entry || !api_enter()) {
-		free(entry);
-		errno = -fail(-ENOMEM, "no memory to register a range");
-		return NULL;
-	}
-	heap_lock();
-	*entry = (struct tn_fiber){ { (uintptr_t)start, (uintptr_t)start + bytes, 0 },
-				    ring,
-				    ring->next };
-	ring->next->previous = entry;
-	ring->next = entry;
-	heap_unlock();
-	api_leave();
-	return entry;
+	if (entry)
+		entry->stack = (struct stack){ (uintptr_t)start, (uintptr_t)start + bytes, 0 };
+	if (entry && link_entry(ring, entry))
+		return entry;
+	free(entry);
+	errno = -fail(-ENOMEM, "no memory to register a range");
+	return NULL;
 }
 
 static void unlink_entry(void *arg)
@@ -49,28 +83,22 @@ int tn_add_roots(const void *start, size_t bytes)
 	return add(&root_ranges, start, bytes) ? 0 : -errno;
 }
 
-/* From both ends at once: ranges are mostly removed newest first, or oldest first. */
-static struct tn_fiber *find_range(uintptr_t start)
-{
-	for (struct tn_fiber *newer = root_ranges.next, *older = root_ranges.previous;
-	     newer != &root_ranges; newer = newer->next, older = older->previous) {
-		if (newer->stack.low == start)
-			return newer;
-		if (older->stack.low == start)
-			return older;
-	}
-	return NULL;
-}
-
 int tn_remove_roots(const void *start)
 {
-	struct tn_fiber *range;
+	struct tn_fiber **node, *range;
 
 	thread_enter();
 	heap_lock();
-	range = find_range((uintptr_t)start);
-	if (range)
+	node = tfind(&(struct tn_fiber){ .stack.low = (uintptr_t)start }, &ranges_by_start,
+		     compare_starts);
+	range = node ? *node : NULL;
+	if (range) {
 		unlink_entry(range);
+		if (range->earlier)
+			*node = range->earlier;
+		else
+			tdelete(range, &ranges_by_start, compare_starts);
+	}
 	heap_unlock();
 	thread_leave();
 	if (!range)

@@ -23,7 +23,6 @@ struct native_call {
 static void remove_thread(struct thread *thread)
 {
 	const struct region *held[] = { thread->cursors[0].region, thread->cursors[1].region };
-	struct thread **link = &threads;
 
 	pause_retire_thread(thread);
 	for (size_t i = 0; i < 2; i++)
@@ -32,9 +31,9 @@ static void remove_thread(struct thread *thread)
 	if (thread->deleted)
 		block_put(thread->deleted);
 	totals.departed_bytes += thread->small_bytes;
-	while (*link != thread)
-		link = &(*link)->next;
-	*link = thread->next;
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
 	thread_count--;
 }
 
@@ -125,6 +124,9 @@ static int attach(struct thread *thread)
 
 	heap_lock();
 	thread->next = threads;
+	thread->link = &threads;
+	if (threads)
+		threads->link = &thread->next;
 	self = threads = thread;
 	thread_count++;
 	heap_unlock();

@@ -122,13 +122,20 @@ static size_t room_for_round(void)
 
 void compact_now(struct collection *collection)
 {
+	struct evacuation_plan plan = { .marked = true };
+	size_t last_room = 0;
+
 	/* The first round reads every old slot, and notes those that later rounds need. */
 	dirty_everything();
-	do
-		young_evacuate(collection,
-			       &(struct evacuation_plan){ .leaving_bytes = room_for_round(),
-							  .marked = true });
-	while (compact_pending());
+	do {
+		size_t room = room_for_round();
+
+		/* Each round reads all roots, so after one that freed nothing they get longer. */
+		plan.leaving_bytes =
+			room > last_room ? room : 2 * plan.leaving_bytes + REGION_BYTES;
+		last_room = room;
+		young_evacuate(collection, &plan);
+	} while (compact_pending());
 }
 
 static bool is_large(uintptr_t object)

@@ -82,6 +82,7 @@ static void stop_and_call(void *arg)
 	event->hijacked += report.interrupted;
 	if (report.slowest_tid)
 		event->slowest_tid = (uint64_t)report.slowest_tid;
+	roots_locate_threads();
 	retire_all();
 
 	pause->fn(pause->arg);

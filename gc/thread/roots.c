@@ -152,6 +152,37 @@ static const struct stack *current_stack(const struct thread *thread)
 	return &thread->stack;
 }
 
+static bool on_a_fiber(const struct thread *thread)
+{
+	return thread->stack.parked_sp && !thread->running_on;
+}
+
+/*
+ * One pass over the fibers finds nearly all that are running, however many threads
+ * there are. It misses only those that were stopped in the middle of a switch.
+ */
+void roots_locate_threads(void)
+{
+	size_t lost = 0;
+
+	for_each_thread(thread) {
+		thread->running_on = NULL;
+		lost += on_a_fiber(thread);
+	}
+	for (struct tn_fiber *fiber = root_fibers.next; lost && fiber != &root_fibers;
+	     fiber = fiber->next) {
+		if (fiber->stack.parked_sp)
+			continue;
+		for_each_thread(thread)
+			if (on_a_fiber(thread) && stack_holds(&fiber->stack, thread->sp)) {
+				thread->running_on = &fiber->stack;
+				lost--;
+			}
+	}
+	for_each_thread(thread)
+		thread->running_on = thread->running_on ?: current_stack(thread);
+}
+
 static void scan_stack(struct scan *scan, const struct thread *thread, uintptr_t from,
 		       uintptr_t top)
 {
@@ -163,7 +194,7 @@ static void scan_threads(struct scan *scan)
 {
 	for_each_thread(thread) {
 		scan->source = (struct root_source){ .kind = ROOT_STACK, .tid = thread->tid };
-		scan_stack(scan, thread, thread->sp, current_stack(thread)->top);
+		scan_stack(scan, thread, thread->sp, thread->running_on->top);
 		if (thread->stack.parked_sp)
 			scan_stack(scan, thread, thread->stack.parked_sp, thread->stack.top);
 		scan->source.kind = ROOT_THREAD_LOCAL;
@@ -306,5 +337,5 @@ void roots_each_interrupted(void (*visit)(uintptr_t address))
 
 	for_each_thread(thread)
 		if (thread->interrupted)
-			scan_stack(&scan, thread, thread->sp, current_stack(thread)->top);
+			scan_stack(&scan, thread, thread->sp, thread->running_on->top);
 }

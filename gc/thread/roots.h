@@ -9,6 +9,7 @@
 struct tn_fiber {
 	struct stack stack;
 	struct tn_fiber *previous, *next;
+	struct tn_fiber *earlier; /* a range with the same start */
 };
 
 /* Rings, guarded by the heap lock. */
@@ -16,6 +17,9 @@ extern struct tn_fiber root_fibers, root_ranges;
 
 /* Calls fn while no library can be loaded or unloaded. The scans below work only inside it. */
 void roots_hold(void (*fn)(void *), void *arg);
+
+/* Once the world has stopped, and before the scans: finds the stack that each thread is on. */
+void roots_locate_threads(void);
 
 /* On the main thread: where glibc keeps its static thread-locals. Empty in a static program. */
 struct span roots_static_tls(void);

@@ -48,8 +48,9 @@ struct thread {
 	int tid;
 
 	/* The heap lock guards these. */
-	struct thread *next;
+	struct thread *next, **link; /* `link` is the pointer to this one */
 	bool stopped, straggler;
+	const struct stack *running_on; /* set for each pause */
 	struct {
 		uintptr_t start;
 		unsigned long long unloads;

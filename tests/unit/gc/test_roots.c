@@ -143,6 +143,21 @@ static void malloc_memory_is_a_root_only_while_registered(void)
 	free(range);
 }
 
+static void ranges_with_one_start_are_removed_latest_first(void)
+{
+	uintptr_t *range = calloc(3, sizeof(*range));
+
+	for (size_t words = 1; words <= 3; words++)
+		assert_int_equal(tn_add_roots(range, words * sizeof(*range)), 0);
+	for (size_t words = 3; words; words--) {
+		assert_word_is_root(&range[words - 1], 0, hold_new(&node_type, 0));
+		assert_int_equal(tn_remove_roots(range), 0);
+		assert_word_is_no_root(&range[words - 1]);
+	}
+	assert_int_equal(tn_remove_roots(range), -ENOENT);
+	free(range);
+}
+
 static void globals_can_be_left_out(void)
 {
 	assert_int_equal(tn_init(&(struct tn_config){ .skip_globals = true }), 0);
@@ -344,6 +359,7 @@ int main(void)
 		gc_test(end_pointer_into_the_next_region_is_a_root),
 		gc_test_unstarted(boxed_words_are_roots),
 		gc_test(malloc_memory_is_a_root_only_while_registered),
+		gc_test(ranges_with_one_start_are_removed_latest_first),
 		gc_test_unstarted(globals_can_be_left_out),
 		gc_test_with(every_byte_finds_its_object_in_every_generation, ""),
 		gc_test(stale_word_or_card_revives_no_dead_object),
