@@ -35,6 +35,11 @@ uint64_t totals_allocated_bytes(void)
 	return totals_small_bytes() + totals.pinned_bytes + totals.large_bytes;
 }
 
+uint64_t totals_tenured_bytes(void)
+{
+	return totals.promoted_bytes + totals.pinned_bytes + totals.large_bytes;
+}
+
 void stats_read(struct tn_stats *stats)
 {
 	uint64_t small_bytes = totals_small_bytes();
@@ -138,6 +143,7 @@ static void log_collection(const struct collection *collection)
 		"allocation", "large allocation", "induced",
 		"low memory", "memory pressure",  "out of memory",
 		"stress",     "no-GC region",	  "snapshot",
+		"idle",
 	};
 	const struct ev_gc_end *event = &collection->event;
 
@@ -168,6 +174,9 @@ void collection_end(struct collection *collection)
 	totals.promoted_bytes += event->promoted_bytes;
 	totals.dirty_cards += event->dirty_cards;
 	totals.pause_ns += event->pause_ns;
+	if (event->generation == 2 &&
+	    (event->reason == EV_REASON_IDLE || event->reason == EV_REASON_INDUCED))
+		totals.settled_bytes = totals_tenured_bytes();
 	report_cards(event->dirty_cards);
 	if (settings.log)
 		log_collection(collection);

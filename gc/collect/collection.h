@@ -19,6 +19,7 @@ struct totals {
 	uint64_t departed_bytes; /* what threads that have detached took from buffers */
 	uint64_t aged_bytes;	 /* how much of all that was taken from buffers has left gen0 */
 	uint64_t pinned_bytes, large_bytes;
+	uint64_t settled_bytes; /* totals_tenured_bytes() at the last idle or induced gen2 */
 };
 
 extern struct totals totals;
@@ -26,6 +27,8 @@ extern struct totals totals;
 /* What all threads have taken from buffers. */
 uint64_t totals_small_bytes(void);
 uint64_t totals_allocated_bytes(void);
+/* What has been promoted, or allocated outside gen0. */
+uint64_t totals_tenured_bytes(void);
 
 void collection_begin(struct collection *collection, unsigned int generation, enum ev_reason reason,
 		      bool background);

@@ -23,6 +23,8 @@ extern struct lock blocks_lock;
 /* An empty block, or NULL. Safe from any thread that cannot be stopped, and in a pause. */
 struct block *block_get(void);
 void block_put(struct block *block);
+/* Gives back some of the blocks that nobody has needed since the last tick. False when done. */
+bool blocks_trim(uint32_t tick);
 
 void list_append(struct block_list *list, struct block *block);
 /* Like list_append(), but the last block takes the items if they fit. */

@@ -27,6 +27,7 @@ static const char *const reason_names[] = {
 	[EV_REASON_STRESS] = "stress",
 	[EV_REASON_NO_GC_REGION] = "no_gc_region",
 	[EV_REASON_SNAPSHOT] = "snapshot",
+	[EV_REASON_IDLE] = "idle",
 	[EV_REASON_OTHER] = "other",
 };
 

@@ -25,6 +25,7 @@ enum ev_reason {
 	EV_REASON_STRESS,
 	EV_REASON_NO_GC_REGION, /* making room for one */
 	EV_REASON_SNAPSHOT,
+	EV_REASON_IDLE,	 /* the program came to rest after the heap had grown */
 	EV_REASON_OTHER, /* another runtime's reason with no counterpart here */
 };
 

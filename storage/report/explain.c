@@ -20,6 +20,8 @@ static const struct {
 	{ "stress", "Stress mode collects every few allocations." },
 	{ "no_gc_region", "It made room for a region with no collections." },
 	{ "snapshot", "A heap snapshot was being taken." },
+	{ "idle",
+	  "The program had come to rest after its heap grew, so some of that might be dead." },
 	{ "other", "The runtime gave a reason of its own." },
 };
 

@@ -1,4 +1,5 @@
 /* Limits, exhaustion and recovery, and memory given back. */
+#include "gc/heap/blocks.h"
 #include "tests/unit/gc/fixture.h"
 
 #include <stdio.h>
@@ -170,6 +171,48 @@ static void idle_program_gives_back_freed_large_objects(void)
 	assert_spike_is_given_back(true);
 }
 
+static void *rest_until_given_back(void *before)
+{
+	await(resident_bytes() < *(size_t *)before + 48 * MB);
+	return NULL;
+}
+
+static void spike_is_collected_once_the_program_rests(void)
+{
+	size_t before = resident_bytes();
+	uint64_t collections;
+
+	on_thread(spike, NULL);
+	collections = tn_collection_count(2);
+	tn_call_native(rest_until_given_back, &before);
+	assert_int_equal(tn_collection_count(2), collections + 1);
+}
+
+static void idle_work_blocks_are_given_back_and_used_again(void)
+{
+	const size_t count = 32 * MB / sizeof(struct block);
+
+	if (EMULATED)
+		skip_because("the emulator's own memory counts as resident");
+	for (uint32_t tick = 1; tick < 5; tick += 2) {
+		struct block_list list = { 0 };
+		size_t peak_bytes, next = 0;
+
+		for (size_t i = 0; i < count * BLOCK_ITEMS; i++)
+			assert_true(list_push(&list, i));
+		for_each_item(item, &list)
+			assert_true(*item == next++);
+		assert_int_equal(next, count * BLOCK_ITEMS);
+		peak_bytes = resident_bytes();
+		for (struct block *block; (block = list_take(&list));)
+			block_put(block);
+		assert_false(blocks_trim(tick));
+		while (blocks_trim(tick + 1))
+			continue;
+		assert_true(resident_bytes() < peak_bytes - 24 * MB);
+	}
+}
+
 static void one_pin_per_region_leaves_the_heap_bounded(void)
 {
 	struct tn_handle *pins[64] = { NULL };
@@ -210,6 +253,8 @@ int main(void)
 		gc_test_unstarted(heap_starts_and_runs_out_under_an_address_space_limit),
 		gc_test_with(idle_program_gives_back_freed_regions, ""),
 		gc_test_with(idle_program_gives_back_freed_large_objects, ""),
+		gc_test_with(spike_is_collected_once_the_program_rests, ""),
+		gc_test_with(idle_work_blocks_are_given_back_and_used_again, ""),
 		gc_test_with(one_pin_per_region_leaves_the_heap_bounded, ""),
 		gc_test_with(pinned_allocations_are_packed_and_reused, "TENURE_HEAP_LIMIT=16M"),
 	};
