@@ -26,7 +26,7 @@ WITH by_id AS (
 		total(iif(event = 'death', 0, weight)) AS entered, total(variance) AS variance
 	FROM samples
 	WHERE run_id = :run AND time_ns >= :from AND time_ns < :to AND generation = 2
-		AND event <> 'card_mark' AND (NOT :large OR large)
+		AND event <> 'card_mark' AND (NOT :large OR large) AND (NOT :small OR NOT large)
 		AND (event <> 'alloc' OR stack_id) -- a runtime that gives no stacks reports no deaths
 	GROUP BY 1, 2
 )

@@ -13,7 +13,7 @@
 #define LEAST_COLLECTIONS 10
 #define LEAST_COST 0.1
 #define LEAST_SAMPLES 20
-#define LEAST_EARLY_SHARE 0.6 /* those allocated during a background collection survive it */
+#define LEAST_EARLY_SHARE 0.6
 
 /* The smaller the holes, the less free space it takes to matter. */
 static bool is_fragmented(const struct heap_point *heap)
@@ -87,6 +87,7 @@ static void blame_neighbours(struct check *check)
 	check_say(check, culprit, "The holes were left by %s", dropped.name.text);
 	rows = check_query(check, "kept");
 	rows_bind(&rows, ":large", true);
+	rows_bind(&rows, ":small", false);
 	if (rows_next(&rows))
 		check_say(check, culprit, "; between them lives %s",
 			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text);

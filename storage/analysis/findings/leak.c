@@ -3,6 +3,10 @@
  * which the first is warm-up. The lowest points of the other four must each be higher
  * than the last, at a pace that neither levels off nor comes from one step.
  *
+ * Small and large objects are judged apart: a few buffers that come and go would hide a
+ * steady trickle of small objects. What a threshold is held against grows smoothly with
+ * time, so that a finding does not come and go as points move from part to part.
+ *
  * Gen2's budget grows with gen2, so a leak brings few full collections. Three or four
  * are judged point by point, and must span longer.
  */
@@ -13,26 +17,34 @@
 
 #define PARTS 5
 #define LEAST_POINTS 3
-#define LEAST_WATCHED_NS 2e9
+#define LEAST_WATCHED_NS 2.5e9
 #define LEAST_WATCHED_NS_WITHOUT_WARM_UP 10e9
+#define LEAST_SNAPSHOT_SPAN_NS 2e9
 #define LEAST_GROWTH_BYTES 2e6
-#define LEAST_GROWTH_RATIO 0.05
 /* Few points rise in a row by chance more easily, so they must rise further. */
-#define FEW_POINTS 15
 #define LEAST_GROWTH_RATIO_OF_FEW 0.5
+#define LEAST_GROWTH_RATIO_OF_MANY 0.05
+#define MANY_POINTS 15
 #define LEAST_SHARE_OF_PACE 0.25
 #define LEAST_SHARE_RISING 0.85
 #define CRITICAL_WITHIN_NS 3600e9
 
+enum objects { SMALL = 1, LARGE = 2, ALL = SMALL | LARGE };
+
 /* After a background collection, gen0 holds what was allocated meanwhile. */
-static double survivors(const struct heap_point *heap)
+static double survivors(const struct heap_point *heap, enum objects objects)
 {
-	return add_known(heap->live_bytes, -heap->gen0_bytes);
+	double all = add_known(heap->live_bytes, -heap->gen0_bytes);
+	double large = add_known(heap->loh_bytes, -heap->loh_free_bytes);
+
+	if (objects == LARGE)
+		return large;
+	return objects == SMALL ? add_known(all, -large) : all;
 }
 
-static double pace(const struct heap_point *from, const struct heap_point *to)
+static double pace(const struct heap_point *from, const struct heap_point *to, enum objects objects)
 {
-	return (survivors(to) - survivors(from)) / (to->time_ns - from->time_ns);
+	return (survivors(to, objects) - survivors(from, objects)) / (to->time_ns - from->time_ns);
 }
 
 static size_t part_count(const struct check *check)
@@ -45,66 +57,83 @@ static size_t warm_up_parts(const struct check *check)
 	return check->full_count >= PARTS;
 }
 
-static const struct heap_point *floor_of_part(const struct check *check, size_t part)
+static const struct heap_point *last_full(const struct check *check)
+{
+	return &check->full[check->full_count - 1];
+}
+
+static const struct heap_point *floor_of_part(const struct check *check, size_t part,
+					      enum objects objects)
 {
 	size_t points = check->full_count, parts = part_count(check);
 	const struct heap_point *lowest = &check->full[part * points / parts];
 	const struct heap_point *end = &check->full[(part + 1) * points / parts];
 
 	for (const struct heap_point *heap = lowest; heap < end; heap++)
-		if (survivors(heap) < survivors(lowest))
+		if (survivors(heap, objects) < survivors(lowest, objects))
 			lowest = heap;
 	return lowest;
 }
 
 /* Of all pairs of points after the warm-up. */
-static double share_rising(const struct check *check)
+static double share_rising(const struct check *check, enum objects objects)
 {
+	const struct heap_point *last = last_full(check);
 	double pairs = 0, rising = 0;
 
-	for (size_t i = check->full_count / PARTS; i < check->full_count; i++)
-		for (size_t j = i + 1; j < check->full_count; j++, pairs++)
-			rising += survivors(&check->full[j]) > survivors(&check->full[i]);
+	for (const struct heap_point *a = check->full + check->full_count / PARTS; a < last; a++)
+		for (const struct heap_point *b = a + 1; b <= last; b++, pairs++)
+			rising += survivors(b, objects) > survivors(a, objects);
 	return rising / pairs;
 }
 
-static bool grows_steadily(const struct check *check)
+static double least_growth_ratio(const struct check *check)
 {
-	const struct heap_point *first = floor_of_part(check, warm_up_parts(check)),
-				*last = floor_of_part(check, part_count(check) - 1);
-	double growth = survivors(last) - survivors(first);
-	double ratio =
-		check->full_count < FEW_POINTS ? LEAST_GROWTH_RATIO_OF_FEW : LEAST_GROWTH_RATIO;
+	double way = ((double)check->full_count - PARTS) / (MANY_POINTS - PARTS);
 
-	for (size_t part = warm_up_parts(check) + 1; part < part_count(check); part++)
-		if (!(pace(floor_of_part(check, part - 1), floor_of_part(check, part)) >=
-		      LEAST_SHARE_OF_PACE * pace(first, last)))
+	return LEAST_GROWTH_RATIO_OF_FEW *
+	       pow(LEAST_GROWTH_RATIO_OF_MANY / LEAST_GROWTH_RATIO_OF_FEW, fmin(fmax(way, 0), 1));
+}
+
+static bool grows_steadily(const struct check *check, enum objects objects)
+{
+	size_t parts = part_count(check), warm_up = warm_up_parts(check);
+	const struct heap_point *first = floor_of_part(check, warm_up, objects);
+	const struct heap_point *last = floor_of_part(check, parts - 1, objects);
+	double rate = pace(first, last, objects);
+	/* Loading slows down, and must not be credited with its start. */
+	double lasting = fmin(rate, pace(floor_of_part(check, parts - 3, objects), last, objects));
+	double growth = lasting * (last_full(check)->time_ns - check->full->time_ns) *
+			(1 - (double)warm_up / PARTS);
+
+	for (size_t part = warm_up + 1; part < parts; part++)
+		if (!(pace(floor_of_part(check, part - 1, objects),
+			   floor_of_part(check, part, objects),
+			   objects) >= LEAST_SHARE_OF_PACE * rate))
 			return false;
-	return growth >= LEAST_GROWTH_BYTES && growth >= ratio * survivors(first) &&
-	       share_rising(check) >= LEAST_SHARE_RISING;
+	return growth >= LEAST_GROWTH_BYTES &&
+	       growth >= least_growth_ratio(check) * survivors(first, ALL) &&
+	       share_rising(check, objects) >= LEAST_SHARE_RISING;
 }
 
-/* A heap that has stood still since the last full collection has finished loading. */
-static bool still_grows(const struct check *check, const struct heap_point *last, double rate)
+static bool leaks(const struct check *check, enum objects objects)
 {
-	const struct heap_point *now = &check->overview->last;
+	const struct heap_point *first = floor_of_part(check, warm_up_parts(check), objects);
+	const struct heap_point *last = last_full(check), *now = &check->overview->last;
 
-	return now->time_ns - last->time_ns < check->overview->span_ns / 4 ||
-	       pace(last, now) >= LEAST_SHARE_OF_PACE * rate;
-}
-
-/* Where large objects grew and their holes about as much, the holes are the story. */
-static bool holes_explain_growth(const struct heap_point *first, const struct heap_point *last)
-{
-	double holes = last->loh_free_bytes - first->loh_free_bytes;
-	double large = last->loh_bytes - first->loh_bytes - holes;
-	double half = (survivors(last) - survivors(first)) / 2;
-
-	return holes > half && large > half;
+	/* Where large objects grew and their holes about as much, the holes are the story. */
+	if (objects == LARGE && check->loh_fragmented &&
+	    last->loh_free_bytes - first->loh_free_bytes >
+		    (survivors(last, LARGE) - survivors(first, LARGE)) / 2)
+		return false;
+	/* A heap that has stood still since the last full collection has finished loading. */
+	return grows_steadily(check, objects) &&
+	       (now->time_ns - last->time_ns < check->overview->span_ns / 4 ||
+		pace(last, now, objects) >= LEAST_SHARE_OF_PACE * pace(first, last, objects));
 }
 
 /* `type` gets the first suspect's. */
-static void name_culprit(struct check *check, const struct heap_point *first,
+static void name_culprit(struct check *check, const struct heap_point *first, enum objects objects,
 			 char type[static NAME_BYTES])
 {
 	struct rows rows;
@@ -112,7 +141,8 @@ static void name_culprit(struct check *check, const struct heap_point *first,
 
 	check->reader->scope.from_ns = (int64_t)first->time_ns / SLICE_NS * SLICE_NS;
 	rows = check_query(check, "kept");
-	rows_bind(&rows, ":large", false);
+	rows_bind(&rows, ":large", objects == LARGE);
+	rows_bind(&rows, ":small", objects == SMALL);
 	while (rows_next(&rows) && !(row_number(&rows, "kept") < top / 4)) {
 		check_say(check, culprit, "%s%s: about %s (+/- %s) reached gen2 and has not died",
 			  isnan(top) ? "" : ". Then ",
@@ -159,11 +189,12 @@ static bool grows_in_snapshots(struct check *check)
 		points[--missing] = (struct heap_point){ .time_ns = row_number(&rows, "time_ns"),
 							 .live_bytes = row_number(&rows, "bytes") };
 	rows_end(&rows);
-	rate = pace(first, last);
-	if (missing || last->time_ns - first->time_ns < LEAST_WATCHED_NS ||
+	rate = pace(first, last, ALL);
+	if (missing || last->time_ns - first->time_ns < LEAST_SNAPSHOT_SPAN_NS ||
 	    last->live_bytes - first->live_bytes <
 		    fmax(LEAST_GROWTH_BYTES, LEAST_GROWTH_RATIO_OF_FEW * first->live_bytes) ||
-	    fmin(pace(first, first + 1), pace(first + 1, last)) < LEAST_SHARE_OF_PACE * rate ||
+	    fmin(pace(first, first + 1, ALL), pace(first + 1, last, ALL)) <
+		    LEAST_SHARE_OF_PACE * rate ||
 	    check->overview->last.time_ns - last->time_ns > (last->time_ns - first->time_ns) / 4)
 		return false;
 	check_verdict(
@@ -191,11 +222,33 @@ static void say_too_few(struct check *check)
 			fmt_bytes(growth), fmt_ns(o->span_ns / 2));
 }
 
+static void report_leak(struct check *check, enum objects objects)
+{
+	static const char *const places[] = {
+		[SMALL] = " in gen2", [LARGE] = " in the LOH", [ALL] = ""
+	};
+	const struct heap_point *first = floor_of_part(check, warm_up_parts(check), objects);
+	const struct heap_point *last = last_full(check);
+	double rate = pace(first, last, objects);
+	double left_ns = (last->limit_bytes - survivors(last, ALL)) / rate;
+	char type[NAME_BYTES] = "";
+
+	check_verdict(check, left_ns < CRITICAL_WITHIN_NS ? FINDING_CRITICAL : FINDING_WARNING,
+		      "What full collections leave%s grew from %s at %s to %s at %s: %s a minute.",
+		      places[objects], fmt_bytes(survivors(first, objects)), fmt_ns(first->time_ns),
+		      fmt_bytes(survivors(last, objects)), fmt_ns(last->time_ns),
+		      fmt_bytes(rate * 60e9));
+	if (left_ns >= 0)
+		check_say(check, evidence, " At that pace it reaches the %s limit in about %s.",
+			  fmt_bytes(last->limit_bytes), fmt_ns(left_ns));
+	name_culprit(check, first, objects, type);
+	name_holder(check, type);
+}
+
 void check_leak(struct check *check)
 {
-	const struct heap_point *first, *last;
-	char type[NAME_BYTES] = "";
-	double rate, left_ns;
+	enum objects objects;
+	double watched_ns;
 
 	if (isnan(check->overview->last.live_bytes)) {
 		check_verdict(check, FINDING_UNAVAILABLE, "no heap sizes");
@@ -207,29 +260,15 @@ void check_leak(struct check *check)
 		say_too_few(check);
 		return;
 	}
-	first = floor_of_part(check, warm_up_parts(check));
-	last = &check->full[check->full_count - 1];
-	rate = pace(first, last);
-	if (!grows_steadily(check) || !still_grows(check, last, rate))
+	objects = (leaks(check, SMALL) ? SMALL : 0) | (leaks(check, LARGE) ? LARGE : 0);
+	if (!objects)
 		return;
-	if (check->loh_fragmented && holes_explain_growth(first, last))
-		return;
-	if (last->time_ns - first->time_ns <
-	    (warm_up_parts(check) ? LEAST_WATCHED_NS : LEAST_WATCHED_NS_WITHOUT_WARM_UP)) {
+	watched_ns = check->overview->last.time_ns - check->full->time_ns;
+	if (watched_ns <
+	    (warm_up_parts(check) ? LEAST_WATCHED_NS : LEAST_WATCHED_NS_WITHOUT_WARM_UP))
 		check_verdict(check, FINDING_TOO_LITTLE_DATA,
-			      "live memory grew for only %s, as it does when a program loads",
-			      fmt_ns(last->time_ns - first->time_ns));
-		return;
-	}
-
-	left_ns = (last->limit_bytes - survivors(last)) / rate;
-	check_verdict(check, left_ns < CRITICAL_WITHIN_NS ? FINDING_CRITICAL : FINDING_WARNING,
-		      "What full collections leave grew from %s at %s to %s at %s: %s a minute.",
-		      fmt_bytes(survivors(first)), fmt_ns(first->time_ns),
-		      fmt_bytes(survivors(last)), fmt_ns(last->time_ns), fmt_bytes(rate * 60e9));
-	if (left_ns >= 0)
-		check_say(check, evidence, " At that pace it reaches the %s limit in about %s.",
-			  fmt_bytes(last->limit_bytes), fmt_ns(left_ns));
-	name_culprit(check, first, type);
-	name_holder(check, type);
+			      "live memory has grown for only %s, as it does when a program loads",
+			      fmt_ns(watched_ns));
+	else
+		report_leak(check, objects);
 }
