@@ -19,6 +19,7 @@ static size_t count;
 /* No entry before first_of[g] is in generation g or a younger one. */
 static size_t first_of[TN_MAX_GENERATION + 1];
 static size_t first_newborn;
+static uint64_t latest_seq;
 
 void follow_forget(void)
 {
@@ -43,6 +44,7 @@ void follow_add(const struct sample *sample)
 		return;
 	samples[index] = *sample;
 	samples[index].weight_bytes *= odds;
+	samples[index].entered_seq = latest_seq;
 }
 
 static void report_death(const struct sample *sample, uint64_t seq)
@@ -83,8 +85,10 @@ static bool update(struct sample *sample, uint64_t seq, bool aged, trace_fate_fn
 	if (generation > sample->generation) {
 		sample->generation = (uint8_t)generation;
 		sample->survived = 0;
+		sample->entered_seq = latest_seq;
 		report_promotion(sample, seq);
-	} else {
+	} else if (sample->entered_seq < seq) {
+		/* A background collection does not judge what arrives once it has begun. */
 		sample->survived += aged;
 	}
 	return true;
@@ -116,6 +120,8 @@ void trace_on_survivors(uint64_t seq, unsigned int generation, bool aged, trace_
 	size_t kept = first_of[generation];
 	struct sample *samples = table;
 
+	if (seq > latest_seq)
+		latest_seq = seq;
 	if (!count)
 		return;
 	if (!trace_watched()) {

@@ -7,6 +7,7 @@
 struct sample {
 	void *object;
 	uint64_t size_bytes, weight_bytes;
+	uint64_t entered_seq; /* the latest collection begun when it entered its generation */
 	uint32_t type;
 	uint32_t survived; /* collections of its present generation */
 	uint8_t generation, depth;

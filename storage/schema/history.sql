@@ -189,7 +189,7 @@ CREATE TABLE samples (
 	phase TEXT, type_id INTEGER, stack_id INTEGER,
 	generation INTEGER,             -- born in, entered, died in, or the card's
 	large INTEGER,
-	early INTEGER,                  -- a death at the first collection that could find it
+	early INTEGER,                  -- died by its second collection there; if large, by its first
 	samples INTEGER, weight INTEGER, objects REAL, variance REAL,
 	PRIMARY KEY (run_id, time_ns, event, phase, type_id, stack_id, generation, large, early)
 ) WITHOUT ROWID;

@@ -227,10 +227,12 @@ void summarize(struct writer *w, struct run *run, const struct record *r)
 						  false });
 		break;
 	case EV_death:
+		/* Gen2 may grow by its live size, so even a queue's entries see one collection. */
 		summarize_sample(w, run, r,
 				 (struct sample){ r->death.type, r->death.size_bytes,
 						  r->death.weight_bytes, r->death.generation,
-						  r->death.large, r->death.survived == 0 });
+						  r->death.large,
+						  r->death.survived <= !r->death.large });
 		break;
 	case EV_card_mark:
 		summarize_sample(w, run, r,

@@ -100,6 +100,14 @@ static void a_batch_that_outlives_gen1_dies_early(void **state)
 		    "batch", "early_death", "struct job at batch_jobs (ailing.c:");
 }
 
+static void a_queue_dies_early_though_marking_never_rests(void **state)
+{
+	(void)state;
+	await_blame(start("env TENURE_GEN0_SIZE=1m " RECORD
+			  "-o queue.db -- " PROGRAM("ailing") " queue"),
+		    "queue", "early_death", "struct job at queue_jobs (ailing.c:");
+}
+
 static void declared_pressure_causes_too_many_gen2_collections(void **state)
 {
 	(void)state;
@@ -202,6 +210,7 @@ int main(void)
 		e2e_test(a_finalizer_that_blocked_before_the_attach_is_stuck),
 		e2e_test(short_lived_large_objects_are_named),
 		e2e_test(a_batch_that_outlives_gen1_dies_early),
+		e2e_test(a_queue_dies_early_though_marking_never_rests),
 		e2e_test(declared_pressure_causes_too_many_gen2_collections),
 		e2e_test(induced_collections_name_their_line),
 		e2e_test(pinned_handles_are_heavy_pinning),

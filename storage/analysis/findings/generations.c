@@ -71,8 +71,8 @@ void check_early_death(struct check *check)
 
 	check_verdict(
 		check, FINDING_WARNING,
-		"About %s of all that was allocated reached gen2, and about %s of that was dead by "
-		"the next full collection. There were %s of those; collection took %s of the time.",
+		"About %s of all that was allocated reached gen2, and about %s of that was dead within "
+		"two full collections. There were %s of those; collection took %s of the time.",
 		fmt_ratio(fmin(promoted.total_weight / allocated_bytes, 1)),
 		fmt_ratio(fmin(early.total_weight / promoted.total_weight, 1)),
 		fmt_count(full.collections), fmt_ratio(check_cost(check, &check->all)));

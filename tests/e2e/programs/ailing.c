@@ -23,6 +23,11 @@ struct job {
 	long payload[6];
 };
 
+struct queue {
+	long used;
+	TN_REF(struct job) jobs[];
+};
+
 struct buffer {
 	long used;
 	char bytes[];
@@ -50,6 +55,7 @@ static void close_port(void *port)
 static TN_TYPE(node_type, struct node, next);
 static TN_TYPE(session_type, struct session, next);
 static TN_TYPE(job_type, struct job, next);
+static TN_ARRAY_TYPE(queue_type, struct queue, jobs);
 static TN_ARRAY_TYPE(buffer_type, struct buffer, bytes);
 static TN_ARRAY_TYPE(index_type, struct index, bytes, next);
 static TN_TYPE_WITH(port_type, (.finalizer = close_port), struct port);
@@ -172,6 +178,17 @@ static void batch_jobs(long round)
 	}
 }
 
+/* Each job outlives gen1, and the collection that was under way when it reached gen2. */
+static void queue_jobs(long round)
+{
+	static struct queue *queue;
+
+	if (!round)
+		queue = checked(tn_new_array(&queue_type, 400000));
+	for (size_t i = 0; i < tn_length(queue); i++)
+		TN_SET(queue->jobs[i], (struct job *)checked(tn_new(&job_type)));
+}
+
 static void declare_pressure(long round)
 {
 	(void)round;
@@ -249,6 +266,7 @@ int main(int argc, char **argv)
 		{ "backlog", outrun_finalizers },
 		{ "stuck", block_finalizer },
 		{ "batch", batch_jobs },
+		{ "queue", queue_jobs },
 		{ "pressure", declare_pressure },
 		{ "induce", induce },
 		{ "pin", pin },

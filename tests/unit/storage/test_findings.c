@@ -145,6 +145,37 @@ static void a_slow_leak_shows_behind_warm_up_and_noise(void **state)
 	assert_found(with_survivors(megabytes, 200), "leak");
 }
 
+static void buffers_that_come_and_go_never_hide_a_trickle_of_small_objects(void **state)
+{
+	struct fixture *f = begin();
+
+	(void)state;
+	for (int64_t i = 1; i <= 40; i++) {
+		young_second(f);
+		f->heap.gen2_bytes = 3 * MB + i * 500 * KB;
+		f->heap.loh_bytes = (8 + i * 7919 % 7) * MB;
+		fixture_collect(f, 2, MS);
+	}
+	assert_found(f, "leak");
+	assert_contains(findings.items[0].evidence, "leave in gen2 grew");
+	for (int64_t second = 12; second < 40; second++)
+		assert_string_equal(diagnose(0, second * SECOND), "leak");
+}
+
+static void a_leak_counts_the_time_since_its_last_full_collection(void **state)
+{
+	struct fixture *f = begin();
+
+	(void)state;
+	for (int64_t second = 1; second <= 15; second++) {
+		young_second(f);
+		f->heap.gen2_bytes = second * 5 * MB;
+		if (second == 2 || second == 3 || second == 5 || second == 9)
+			fixture_collect(f, 2, MS);
+	}
+	assert_found(f, "leak");
+}
+
 static void loading_a_step_and_noise_are_no_leak(void **state)
 {
 	struct fixture *f;
@@ -319,6 +350,7 @@ static void objects_that_die_just_after_promotion_are_named(void **state)
 	assert_found(with_promoted_garbage(0), "early_death");
 	assert_first_says("About 90% of all that was allocated reached gen2",
 			  "struct session at open_session");
+	assert_found(with_promoted_garbage(1), "early_death");
 	assert_found(with_promoted_garbage(2), "");
 }
 
@@ -462,6 +494,8 @@ int main(void)
 		e2e_test(three_full_collections_show_a_leak_if_they_span_long_enough),
 		e2e_test(where_deaths_are_not_reported_allocation_is_not_blamed_for_a_leak),
 		e2e_test(a_slow_leak_shows_behind_warm_up_and_noise),
+		e2e_test(buffers_that_come_and_go_never_hide_a_trickle_of_small_objects),
+		e2e_test(a_leak_counts_the_time_since_its_last_full_collection),
 		e2e_test(loading_a_step_and_noise_are_no_leak),
 		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),
 		e2e_test(growing_holes_do_not_hide_a_leak_in_gen2),
