@@ -20,6 +20,11 @@ double add_known(double a, double b)
 	return a + b;
 }
 
+double allocation_step_bytes(const char *runtime)
+{
+	return runtime && !strcmp(runtime, "dotnet") ? 100e3 : 0;
+}
+
 #define READ_FIGURE(name) .name = row_number(rows, #name),
 
 struct heap_point heap_of_row(const struct rows *rows)
@@ -72,6 +77,7 @@ static bool read_scope(struct reader *reader, struct overview *o)
 	o->lost_events = row_integer(&rows, "lost_events");
 	o->has_all_detail = row_integer(&rows, "detail_from_ns") <= o->scope.from_ns &&
 			    !row_integer(&rows, "dropped_rows");
+	o->allocation_step_bytes = allocation_step_bytes(row_text(&rows, "runtime"));
 	from_zero = !row_integer(&rows, "attached") && !row_integer(&rows, "forked");
 	rows_end(&rows);
 	return from_zero;

@@ -45,6 +45,7 @@ struct overview {
 	bool whole; /* the scope is the whole run */
 	int64_t lost_events;
 	bool has_all_detail;
+	double allocation_step_bytes;
 	struct heap_point first, last; /* running totals over the scope are last - first */
 	size_t group_count;
 	struct {
@@ -81,6 +82,9 @@ struct rows overview_estimates(struct reader *reader, const struct overview *ove
 			       const char *event, unsigned int flags, int limit);
 /* The types whose finalizers took longest: type, runs, total_ns, max_ns. */
 struct rows overview_finalizers(struct reader *reader);
+
+/* The steps in which a runtime counts the bytes allocated; 0 where it counts each one. */
+double allocation_step_bytes(const char *runtime);
 
 /* A sum in which NAN counts as nothing, unless both are. */
 double add_known(double a, double b);

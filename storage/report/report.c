@@ -114,6 +114,22 @@ static void add_total(json_t *list, const struct overview *o, const char *key, c
 			quality);
 }
 
+static void add_allocation(json_t *list, const struct overview *o, const char *key,
+			   const char *rate_key, double bytes)
+{
+	json_t *total;
+
+	add_total(list, o, key, rate_key, bytes, NAN);
+	if (!o->allocation_step_bytes || isnan(bytes))
+		return;
+	total = json_object_get(list, key);
+	if (age_of(o, &o->last) <= STALE_AFTER_NS)
+		document_say(total, "note", "counted in steps of %s",
+			     fmt_bytes(o->allocation_step_bytes));
+	document_text(total, "quality", ESTIMATE);
+	document_text(json_object_get(list, rate_key), "quality", ESTIMATE);
+}
+
 static void add_summary(struct reader *reader, const struct overview *o, json_t *document)
 {
 	struct totals all = overview_totals(o, ANY_GENERATION, NULL);
@@ -126,10 +142,10 @@ static void add_summary(struct reader *reader, const struct overview *o, json_t 
 	add_total(list, o, "total_pause_ns", "time_in_gc_ratio", RUNNING(pause_ns), all.pause_ns);
 	if (all.concurrent_ns > 0)
 		document_figure(list, "background_work_ns", all.concurrent_ns, report_quality(o));
-	add_total(list, o, "allocated_bytes", "allocation_bytes_per_s", RUNNING(allocated_bytes),
-		  NAN);
-	add_total(list, o, "loh_allocated_bytes", "loh_allocation_bytes_per_s",
-		  RUNNING(loh_allocated_bytes), NAN);
+	add_allocation(list, o, "allocated_bytes", "allocation_bytes_per_s",
+		       RUNNING(allocated_bytes));
+	add_allocation(list, o, "loh_allocated_bytes", "loh_allocation_bytes_per_s",
+		       RUNNING(loh_allocated_bytes));
 	add_total(list, o, "promoted_bytes", "promotion_bytes_per_s", RUNNING(promoted_bytes),
 		  all.promoted_bytes);
 	add_total(list, o, "dirty_cards", "card_per_s", RUNNING(dirty_cards), all.dirty_cards);

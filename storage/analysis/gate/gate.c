@@ -177,8 +177,8 @@ static int conclude(struct gate *gate)
 	remark_on_doubts(gate, DOUBT_ATTACHED, GATE_INCONCLUSIVE,
 			 "because totals need the whole program (record with -- CMD)");
 	if (gate->verdict == GATE_PASS && !count_outcome(gate->comparisons, GATE_PASS))
-		remark(gate, GATE_NOTE,
-		       "no figure was judged, so this pass shows nothing; record with --repeat %d",
+		remark(gate, GATE_INCONCLUSIVE,
+		       "no figure could be judged; record both sides with --repeat %d or more",
 		       STATS_MIN_REPEATS);
 	return 0;
 }

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "storage/analysis/gate/comparison.h"
+#include "storage/analysis/overview.h"
 
 /* A figure counts as repeating while its repeats differ by less than this share of it, */
 #define STEADY_SHARE 0.002
@@ -58,6 +59,19 @@ static struct estimate sampled(const struct side *side)
 				  fmax(side->sampling_variance, side->typical.variance), INFINITY };
 }
 
+/* A total that moves in steps lacks up to one of them, on each side. */
+static void allow_for_steps(const struct comparison *c, struct gate_row *row)
+{
+	enum metric metric = row->rule.figure.metric;
+	double step = allocation_step_bytes(c->head->runtime);
+
+	if (row->method != METHOD_DIRECT || !step ||
+	    (metric != METRIC_ALLOCATED && metric != METRIC_LOH_ALLOCATED))
+		return;
+	row->method = METHOD_SAMPLING;
+	row->change = (struct estimate){ row->change.value, 2 * step * step / 12, INFINITY };
+}
+
 static void measure(const struct comparison *c, struct gate_row *row)
 {
 	const struct figure *figure = &row->rule.figure;
@@ -87,6 +101,7 @@ void comparison_measure(struct comparison *c)
 		struct gate_row *row = &c->rows[i];
 
 		measure(c, row);
+		allow_for_steps(c, row);
 		c->tested += rule_bounds_rise(&row->rule) && row->method > METHOD_DIRECT;
 	}
 }

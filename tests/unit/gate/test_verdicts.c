@@ -290,7 +290,19 @@ static void no_verdict_rests_on_a_figure_that_the_runtime_lacks(void **state)
 	RECORD("head.db", .repeats = 5);
 	check_gives(INCONCLUSIVE, BASELINE);
 	RECORD("head.db", .counts_only = true);
-	assert_contains(check_gives(PASS, BASELINE), "no figure was judged");
+	assert_contains(check_gives(INCONCLUSIVE, BASELINE), "no figure could be judged");
+}
+
+static void bytes_that_are_counted_in_steps_are_not_exact(void **state)
+{
+	(void)state;
+	RECORD("base.db", .dotnet = true);
+	RECORD("head.db", .dotnet = true);
+	assert_null(strstr(check_gives(PASS, BASELINE), "exact"));
+	assert_contains(run_ok(TENURE " report head.db"),
+			"100 MB  estimate; counted in steps of 100 KB");
+	RECORD("head.db", .dotnet = true, .more_token_mb = 3);
+	check_gives(REGRESSION, BASELINE);
 }
 
 static void a_forked_child_adds_only_its_own_work_and_may_be_killed(void **state)
@@ -350,6 +362,7 @@ int main(void)
 		e2e_test(lost_records_leave_only_running_totals_to_judge),
 		e2e_test(totals_of_an_attached_run_are_not_compared),
 		e2e_test(no_verdict_rests_on_a_figure_that_the_runtime_lacks),
+		e2e_test(bytes_that_are_counted_in_steps_are_not_exact),
 		e2e_test(a_forked_child_adds_only_its_own_work_and_may_be_killed),
 		e2e_test(slow_drift_fails_against_the_pinned_baseline),
 	};

@@ -95,6 +95,8 @@ void workload_record(const char *path, struct workload w)
 		writer_label(f->writer, "commit", w.commit);
 	if (w.counts_only)
 		f->info.runtime = "python";
+	if (w.dotnet)
+		f->info.runtime = "dotnet";
 	f->info.from_start = !w.attached;
 	for (int repeat = 0; repeat < (w.repeats ?: 1); repeat++) {
 		fixture_begin(f);

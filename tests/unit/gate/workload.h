@@ -25,6 +25,7 @@ struct workload {
 	uint64_t lost;
 	int exit_code;
 	bool cut, attached;
+	bool dotnet;
 	bool counts_only; /* another runtime, which gives collections and no sizes */
 };
 
