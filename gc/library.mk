@@ -13,9 +13,12 @@ all: lib
 lib: $(BUILD)/libtenure.a $(BUILD)/libtenure.so
 
 # One object with only the tn_ names left global, so that none clashes with a program's.
+# The probes' base stays weak, since a program with probes of its own must share it.
 $(BUILD)/libtenure.a: $(LIB_OBJECTS)
 	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/tenure.o
 	$(OBJCOPY) --localize-hidden $(BUILD)/obj/tenure.o
+	$(OBJCOPY) --globalize-symbol=_.stapsdt.base $(BUILD)/obj/tenure.o
+	$(OBJCOPY) --weaken-symbol=_.stapsdt.base $(BUILD)/obj/tenure.o
 	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/tenure.o
 
 $(BUILD)/libtenure.so: $(LIB_OBJECTS)

@@ -6,24 +6,54 @@
 #include "gc/trace/decode.h"
 #include "tests/e2e/tracing/subject.h"
 
+static void assert_plain_probes(const char *file)
+{
+	const char *notes = run_ok("readelf -n %s | tee notes", file);
+
+	for (unsigned int id = 1; event_by_id(id); id++) {
+		const char *line = text_of("Name: %s\n", event_by_id(id)->name);
+
+		assert_contains(notes, line);
+		assert_null(strstr(strstr(notes, line) + 1, line));
+	}
+	assert_null(strstr(notes, "Semaphore: 0x0000000000000000"));
+	assert_string_equal(run("grep Arguments: notes | grep '[([:]..*[([:]'").out, "");
+}
+
 static void each_probe_has_one_site_a_semaphore_and_plain_arguments(void **state)
 {
-	static const char *const files[] = { SUBJECT, SUBJECT "-stripped",
-					     BUILD_DIR "/libtenure.so" };
+	(void)state;
+	assert_plain_probes(SUBJECT);
+	assert_plain_probes(SUBJECT "-stripped");
+	assert_plain_probes(BUILD_DIR "/libtenure.so");
+}
+
+static void probes_stay_plain_with_either_compiler_and_any_flags(void **state)
+{
+	static const char *const builds[] = { "CC=gcc CFLAGS=-O0", "CC=gcc CFLAGS='-O3 -flto'",
+					      "CC=clang CFLAGS=-O0",
+					      "CC=clang CFLAGS='-O3 -flto'" };
 
 	(void)state;
-	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++) {
-		const char *notes = run_ok("readelf -n %s | tee notes", files[i]);
-
-		for (unsigned int id = 1; event_by_id(id); id++) {
-			const char *line = text_of("Name: %s\n", event_by_id(id)->name);
-
-			assert_contains(notes, line);
-			assert_null(strstr(strstr(notes, line) + 1, line));
-		}
-		assert_null(strstr(notes, "Semaphore: 0x0000000000000000"));
-		assert_string_equal(run("grep Arguments: notes | grep '[([:]..*[([:]'").out, "");
+	for (size_t i = 0; i < sizeof(builds) / sizeof(*builds); i++) {
+		run_ok("MAKEFLAGS= make -sB -C " SOURCE_DIR
+		       " BUILD=$PWD %s $PWD/obj/gc/trace/emit.o"
+		       " && gcc -shared -o emit.so obj/gc/trace/emit.o -Wl,--unresolved-symbols=ignore-all",
+		       builds[i]);
+		assert_plain_probes("emit.so");
 	}
+}
+
+/* eBPF cannot read a page that is not mapped in yet. */
+static void names_on_untouched_pages_arrive_and_an_unreadable_record_is_counted(void **state)
+{
+	(void)state;
+	require_root();
+	run_ok("printf 'far away' >name && " RECORD
+	       " --transport bpf -- " PROGRAM("untouched") " name");
+	assert_holds("SELECT count(*) FROM types WHERE name = 'far away'");
+	assert_holds("SELECT count(*) FROM phases WHERE name = 'far away'");
+	assert_holds("SELECT lost_events = 1 FROM runs");
 }
 
 /* Every one-liner of the manual runs at once, on one process. */
@@ -58,6 +88,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		e2e_test(each_probe_has_one_site_a_semaphore_and_plain_arguments),
+		e2e_test(probes_stay_plain_with_either_compiler_and_any_flags),
+		e2e_test(names_on_untouched_pages_arrive_and_an_unreadable_record_is_counted),
 		e2e_test(the_manuals_one_liners_work),
 	};
 
