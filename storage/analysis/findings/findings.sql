@@ -55,7 +55,9 @@ SELECT 1 FROM heap WHERE run_id = :run AND time_ns >= :from AND time_ns < :to AN
 -- name: stuck
 -- One that is still running comes before a longer one that returned.
 SELECT coalesce(t.name, 'type ' || type_id) AS type, time_ns, running_ns,
-	time_ns >= :to - :recent AS still
+	-- By the program's last sign of life, since its exit may take long.
+	time_ns >= (SELECT ifnull(max(h.time_ns), 0) FROM heap h
+		WHERE h.run_id = :run AND h.time_ns < :to) - :recent AS still
 FROM finalizer_busy b LEFT JOIN types t ON t.run_id = :run AND t.id = type_id
 WHERE b.run_id = :run AND time_ns >= :from AND time_ns < :to AND running_ns >= :least
 	-- A long pause stops the finalizer thread like any other.

@@ -318,8 +318,14 @@ static void a_stuck_finalizer_is_named_with_its_time_and_backlog(void **state)
 	assert_int_equal(findings.items[0].state, FINDING_CRITICAL);
 	f = with_busy_finalizer(90 * SECOND);
 	f->now_ns += 5 * SECOND;
+	fixture_heap(f);
 	assert_found(f, "stuck_finalizer");
 	assert_int_equal(findings.items[0].state, FINDING_WARNING);
+	/* A slow exit is no sign that it returned. */
+	f = with_busy_finalizer(90 * SECOND);
+	f->now_ns += 5 * SECOND;
+	assert_found(f, "stuck_finalizer");
+	assert_int_equal(findings.items[0].state, FINDING_CRITICAL);
 	assert_found(with_busy_finalizer(200 * MS), "");
 
 	f = with_busy_finalizer(6 * SECOND);
