@@ -14,7 +14,10 @@ void tty_hang_up(void);
 /* What is on the screen; tty_styled() adds the escape sequences of colours and attributes. */
 const char *tty_text(void);
 const char *tty_styled(void);
-/* Waits until the screen holds `text`, and gives the screen. */
+/*
+ * Waits until the screen holds `text`, and gives the screen. A frame may be half drawn by then,
+ * so whatever else it should hold, or no longer hold, needs a wait of its own.
+ */
 const char *tty_await(const char *text);
 /* Waits for the command's end and checks that it restored the terminal. Gives its status. */
 int tty_finish(void);

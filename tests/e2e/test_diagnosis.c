@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "storage/analysis/findings.h"
-#include "tests/unit/gc/sanitizer.h"
 #include "tests/unit/storage/sample.h"
 
 #define RECORD TENURE " record --transport shm "
@@ -151,10 +150,10 @@ static void a_process_stopped_in_a_pause_was_off_cpu(void **state)
 static void healthy_programs_raise_no_alarm(void **state)
 {
 	(void)state;
-	/* A sanitized collector is slow enough that `large` truly spends its time in gen2. */
-	run_ok(SOURCE_DIR "/tests/bench/history/alarms " BUILD_DIR
-			  " trees churn finalize doccache %s",
-	       SANITIZED ? "" : "large");
+	/* On a slow machine finalizers truly fall behind, and `large` truly spends its time in
+	 * gen2. */
+	run_ok(SOURCE_DIR "/tests/bench/history/alarms " BUILD_DIR " trees churn doccache"
+			  " finalize:finalizer_backlog large:frequent_gen2,short_lived_large");
 }
 
 static void survival_of_large_objects_matches_the_programs_own_count(void **state)

@@ -8,7 +8,7 @@
 
 static void record(const char *history, const char *options)
 {
-	run_ok(TENURE " record -o %s -- " DOCCACHE " --requests 12000 %s " CORPUS, history,
+	run_ok(TENURE " record -o %s -- " DOCCACHE " --requests 40000 %s " CORPUS, history,
 	       options);
 }
 

@@ -21,7 +21,7 @@ static void await_figure(const char *label)
 {
 	const char *at;
 
-	await((at = strstr(tty_await(label), label)) && strtod(at + strlen(label), NULL) > 0);
+	await((at = strstr(tty_text(), label)) && strtod(at + strlen(label), NULL) > 0);
 }
 
 static void the_demo_moves_the_headline_figures_and_leaves_its_history(void **state)
@@ -55,13 +55,18 @@ static void an_idle_process_shows_its_sizes_and_a_held_pause_shows_while_it_last
 	(void)state;
 	child_await(&program, "ready");
 	tty_start(120, 30, text_of("TMPDIR=. " TENURE " top -p %d", program.pid));
-	assert_contains(line_with(tty_await("Heap 3."), "LOH   "), "LOH 3.");
+	tty_await("Heap 3.");
+	await(strstr(tty_text(), "LOH fragmentation") &&
+	      strstr(line_with(tty_text(), "LOH   "), "LOH 3."));
 	child_send(&program, "\n");
-	assert_contains(tty_await("(gen2) under way for"), "the program is stopped");
+	tty_await("(gen2) under way for");
+	tty_await("the program is stopped");
 	child_send(&program, "\n");
-	assert_lacks(tty_await("induced"), "under way");
+	tty_await("induced");
+	await(!strstr(tty_text(), "under way"));
 	tty_keys("2");
-	assert_contains(tty_await("stopping"), "deaf");
+	tty_await("stopping");
+	tty_await("deaf");
 	tty_keys("q");
 	assert_int_equal(tty_finish(), 0);
 	assert_lacks(run_ok("ls"), "tenure-");
@@ -78,9 +83,8 @@ static void with_no_argument_it_offers_the_running_processes(void **state)
 	tty_await("Choose a process");
 	/* The filter leaves only our own process to be picked. */
 	tty_keys(text_of("/ '%d tenure %.60s'", program.pid, PROGRAM("held_pause")));
-	assert_contains(
-		tty_await(text_of("Filter: %d tenure %.60s", program.pid, PROGRAM("held_pause"))),
-		text_of("%d  tenure ", program.pid));
+	tty_await(text_of("Filter: %d tenure %.60s", program.pid, PROGRAM("held_pause")));
+	tty_await(text_of("%d  tenure ", program.pid));
 	tty_keys("Enter");
 	tty_await(text_of("pid %d", program.pid));
 	tty_keys("q");
@@ -122,7 +126,8 @@ static void resizing_to_20x5_and_back_redraws_and_a_signal_restores_the_terminal
 	(void)state;
 	fixture_close(write_busy_run("h.db"));
 	tty_start(200, 60, TENURE " top h.db");
-	await(!strstr(before = tty_await("q quit"), "looking"));
+	await(strstr(before = tty_text(), "q quit") && !strstr(before, "looking") &&
+	      !strcmp(before, tty_text()));
 	tty_resize(20, 5);
 	tty_await("Too small");
 	tty_resize(80, 24);
@@ -222,9 +227,11 @@ static void hostile_names_stay_text_on_the_screen_and_in_a_pipe(void **state)
 	tty_start(200, 40, TENURE " top h.db");
 	tty_await("run\\x1b]52;c;aGk=\\x07\\x9b2J%n%s\\u202e");
 	tty_keys("3");
-	assert_contains(tty_await("Heaviest stack"), "type\\x1b]52");
+	tty_await("Heaviest stack");
+	tty_await("type\\x1b]52");
 	tty_keys("5");
-	assert_contains(tty_await("Running now"), "type\\x1b]52");
+	await(strstr(tty_text(), "Running now") && !strstr(tty_text(), "Heaviest stack"));
+	tty_await("type\\x1b]52");
 	tty_keys("q");
 	assert_int_equal(tty_finish(), 0);
 	await(strstr(file_text("bytes"), "[finished]"));

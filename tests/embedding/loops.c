@@ -193,6 +193,25 @@ LOOP(kept_alive)
 	return sum;
 }
 
+static void *leave_garbage(void *weak)
+{
+	tn_handle_set(weak, new_numbers());
+	return NULL;
+}
+
+/* The other way round: no leftover of the optimiser's outlives its thread. */
+static bool garbage_of_a_joined_thread_dies(void)
+{
+	struct tn_handle *weak = tn_handle_new(TN_HANDLE_WEAK, NULL);
+	pthread_t thread;
+
+	for (int i = 0; i < 1000; i++)
+		if (tn_thread_create(&thread, NULL, leave_garbage, weak) ||
+		    pthread_join(thread, NULL) || tn_collect(0) || tn_handle_get(weak))
+			return false;
+	return true;
+}
+
 #define ALL (LENGTH * (LENGTH + 1) / 2)
 #define EVERY_THIRD (1 + 4 + 7 + 10 + 13 + 16 + 19 + 22)
 #define CASE(loop, sum)          \
@@ -223,6 +242,8 @@ int main(void)
 
 	if (tn_init(&(struct tn_config){ .verify = true }))
 		return 2;
+	if (!garbage_of_a_joined_thread_dies())
+		lost = printf("garbage outlived its thread\n");
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++)
 		if (cases[i].run(low, step, length) != cases[i].sum)
 			lost = printf("lost its array: %s\n", cases[i].name);

@@ -2,6 +2,7 @@ $(BUILD)/tests/unit/gc/%: private override LDFLAGS += \
 	-Wl,--wrap=work_gang_active,--wrap=work_yield_to_gang
 $(BUILD)/tests/unit/gc/test_faults: private override LDFLAGS += \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=pthread_create
+$(BUILD)/tests/unit/gc/test_handshake: private override LDFLAGS += -Wl,--wrap=setsockopt
 
 # Sources that test_embedding builds with macros of its own.
 $(BUILD)/obj/tests/embedding/places.o: override CPPFLAGS += -DPLACE=place

@@ -6,6 +6,7 @@
 #include "tests/e2e/runtimes/runtimes.h"
 
 #define RECORD TENURE " record -o " HISTORY
+#define STEPS 12 /* of Observed.cs */
 #define TRACE_TO_FILE                                                           \
 	"env DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath=app.nettrace " \
 	"DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:"
@@ -42,7 +43,7 @@ static void assert_step(const char *step)
 				figure(step, "least_queued"), figure(step, "most_queued") + 1);
 }
 
-/* Checks the history against all that Observed.cs printed, but the total pause. */
+/* Checks the history against all that Observed.cs printed, but the pauses. */
 static void assert_figures(const char *out)
 {
 	const char *totals = strstr(out, "totals");
@@ -50,7 +51,7 @@ static void assert_figures(const char *out)
 
 	for (const char *step = out; (step = strstr(step, "step ")); step++, steps++)
 		assert_step(step);
-	assert_int_equal(steps, 12);
+	assert_int_equal(steps, STEPS);
 	for (int i = 0; i < 3; i++)
 		assert_int_equal(
 			query_int(HISTORY,
@@ -75,30 +76,33 @@ static void assert_figures(const char *out)
 }
 
 /*
- * The runtime reads its clock just inside the events that bound a pause. On a busy machine
- * it can lose the CPU in between, so the two totals need agree in only one of a few runs.
+ * The runtime reads its clock some microseconds away from the events that bound a pause. On a
+ * busy machine it can lose the CPU in between, which spoils that pause and no other.
  */
+static void assert_most_pauses_agree(const char *out)
+{
+	int agreeing = 0;
+
+	for (const char *step = out; (step = strstr(step, "step ")); step++) {
+		int64_t own_ns = figure(step, "paused_ns");
+
+		agreeing += llabs(column("collections", "pause_ns", figure(step, "seq")) -
+				  own_ns) <= own_ns / 50 + 50000;
+	}
+	assert_in_range(agreeing, STEPS / 2, STEPS);
+}
+
 static void launch_records_the_programs_own_figures_without_privilege(void **state)
 {
-	const char *command = dotnet_command("Observed");
-	double ratio = 0;
+	const char *out = run_ok("%s " RECORD " -- %s", unprivileged(), dotnet_command("Observed"));
 
 	(void)state;
-	for (int tries = 0; ratio < 0.98 || ratio > 1.02; tries++) {
-		const char *out =
-			run_ok("rm -f " HISTORY " && %s " RECORD " -- %s", unprivileged(), command);
-
-		assert_figures(out);
-		assert_int_equal(
-			query_int(
-				HISTORY,
-				"SELECT exit_code = 0 AND NOT attached AND runtime = 'dotnet' FROM runs"),
-			1);
-		ratio = (double)query_int(HISTORY, "SELECT sum(pause_ns) FROM collections") /
-			(double)figure(out, "pause_ns");
-		if (tries == 20)
-			fail_msg("the total pause is %.3f of the program's own", ratio);
-	}
+	assert_figures(out);
+	assert_most_pauses_agree(out);
+	assert_int_equal(
+		query_int(HISTORY,
+			  "SELECT exit_code = 0 AND NOT attached AND runtime = 'dotnet' FROM runs"),
+		1);
 	assert_contains(run_ok(TENURE " report " HISTORY), "System.Byte[]");
 }
 

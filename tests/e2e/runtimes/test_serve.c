@@ -65,9 +65,10 @@ static void prometheus_scrapes_the_programs_own_figures(void **state)
 	web_port = announced_port(&prometheus, "msg=\"Listening on\" address=127.0.0.1:");
 	await(query_gives(web_port, "sum(tenure_gc_collections_total{program=\"Observed.dll\"})",
 			  figure(out, "gen0")));
-	assert_true(query_gives(web_port, "tenure_gc_pause_seconds_count", figure(out, "gen0")));
-	assert_true(query_gives(web_port, "tenure_heap_size_bytes{generation=\"loh\"}",
-				figure(strstr(out, "loh_compact"), "size3")));
+	/* A scrape that outlasts its interval hides every series until the next. */
+	await(query_gives(web_port, "tenure_gc_pause_seconds_count", figure(out, "gen0")));
+	await(query_gives(web_port, "tenure_heap_size_bytes{generation=\"loh\"}",
+			  figure(strstr(out, "loh_compact"), "size3")));
 	run_ok(CURL " http://127.0.0.1:%d/metrics | promtool check metrics", port);
 
 	child_finish(&program);

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/e2e/snapshot/holder.h"
@@ -88,12 +89,15 @@ static void graph_is_open_to_sql(void **state)
 
 	(void)state;
 	snapshot(&holder, "h.db");
-	/* A stale word on the stack may give a few sessions a second holder. */
-	assert_contains(
+	/* Only its entry dominates a session, unless a stale word on a stack holds it as well. */
+	assert_string_equal(
 		run_ok(TENURE
-		       " query h.db --format csv \"SELECT d.type, r.field, count(*) > 990 FROM objects o JOIN objects d ON d.id = o.dominator "
-		       "JOIN refs r ON r.target = o.id WHERE o.type = 'struct session' GROUP BY 1, 2\""),
-		"struct entry,value,1\n");
+		       " query h.db --format csv \"SELECT d.type AS holder, r.field, count(*) AS refs,"
+		       " sum(o.dominator IS d.id OR o.id IN (SELECT target FROM refs WHERE source IN"
+		       "  (SELECT id FROM snapshot_roots WHERE kind = 'stack'))) AS dominated"
+		       " FROM objects o JOIN refs r ON r.target = o.id JOIN objects d ON d.id = r.source"
+		       " WHERE o.type = 'struct session' GROUP BY 1, 2\""),
+		"holder,field,refs,dominated\nstruct entry,value,1000,1000\n");
 	assert_int_equal(
 		query_int("h.db", "SELECT objects FROM snapshot_types WHERE type = 'struct entry'"),
 		1000);
@@ -210,8 +214,8 @@ static void heap_size_triggers_again_when_it_has_doubled(void **state)
 	assert_string_equal(
 		query_text(
 			"h.db",
-			"SELECT group_concat((bytes / 10000000) || substr(reason, 1, 4)) FROM snapshots"),
-		"1heap,2heap");
+			"SELECT group_concat(substr(reason, 1, 9) || '/' || (bytes > id * 9e6)) FROM snapshots"),
+		"heap of 1/1,heap of 2/1");
 }
 
 static void long_pause_triggers_a_snapshot(void **state)
@@ -235,6 +239,27 @@ static void full_heap_is_snapshotted_and_the_program_survives(void **state)
 		query_text("h.db", "SELECT group_concat(reason || complete) FROM snapshots"),
 		"out of memory1");
 	assert_contains(why("h.db node"), "global g_list -> node.next (x");
+}
+
+static long status_kb(pid_t pid, const char *field)
+{
+	return strtol(run_ok("sed -n 's/^%s://p' /proc/%d/status", field, pid), NULL, 10);
+}
+
+/* The stream of these million objects is several times the bound. */
+static void snapshot_at_the_heap_limit_needs_under_a_megabyte(void **state)
+{
+	struct child holder = holder_start("env TENURE_HEAP_LIMIT=20M " HOLDER);
+	long before_kb;
+
+	(void)state;
+	holder_obey(&holder, "nodes -1");
+	run_ok("echo 5 >/proc/%d/clear_refs", holder.pid); /* forgets the peak so far */
+	before_kb = status_kb(holder.pid, "VmHWM");
+	snapshot(&holder, "h.db");
+	assert_in_range(status_kb(holder.pid, "VmHWM"), 1, before_kb + 1024);
+	assert_true(query_int("h.db", "SELECT complete AND bytes > 0.95 * 20e6 FROM snapshots"));
+	assert_string_equal(holder_obey(&holder, "verify"), "0 \n");
 }
 
 static void snapshot_during_a_background_collection_is_whole(void **state)
@@ -291,6 +316,7 @@ int main(void)
 		e2e_test(heap_size_triggers_again_when_it_has_doubled),
 		e2e_test(long_pause_triggers_a_snapshot),
 		e2e_test(full_heap_is_snapshotted_and_the_program_survives),
+		e2e_test(snapshot_at_the_heap_limit_needs_under_a_megabyte),
 		e2e_test(snapshot_during_a_background_collection_is_whole),
 		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
 		e2e_test(bad_requests_get_one_line),

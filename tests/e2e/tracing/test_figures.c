@@ -163,6 +163,7 @@ static void an_idle_process_shows_its_sizes_and_types(void **state)
 
 		kill(recorder.pid, run == 1 ? SIGINT : SIGTERM);
 		assert_int_equal(child_finish(&recorder).status, 0);
+		assert_string_equal(query_text(HISTORY, "PRAGMA integrity_check"), "ok");
 		assert_holds("SELECT ended = 'detached' AND attached FROM runs WHERE id = %d", run);
 		assert_holds(
 			"SELECT min(gen0_bytes) >= 16000 AND max(gen0_collections) = 0 FROM heap"
@@ -175,6 +176,17 @@ static void an_idle_process_shows_its_sizes_and_types(void **state)
 			     run);
 	}
 	assert_final_figures(HISTORY, child_finish(&subject).out);
+}
+
+static void a_process_that_has_never_collected_shows_its_growth(void **state)
+{
+	struct child subject = subject_start("ports=10");
+
+	recorder_attach(HISTORY, transport_of(state), subject.pid);
+	assert_holds("SELECT min(allocated_bytes) = 160 AND min(gen0_bytes) >= 160 FROM heap");
+	subject_do(&subject, "ports=10");
+	await_query(HISTORY, "SELECT allocated_bytes = 320 AND gen0_bytes >= 320 AND"
+			     " gen0_collections = 0 FROM last_heap");
 }
 
 static void a_finalizer_that_blocked_before_the_attach_is_named(void **state)
@@ -218,6 +230,7 @@ int main(void)
 		by_shm(phases_divide_the_totals),
 		by_shm(one_slow_finalizer_shows_among_many_fast_ones),
 		by_each_transport(an_idle_process_shows_its_sizes_and_types),
+		by_shm(a_process_that_has_never_collected_shows_its_growth),
 		by_each_transport(a_finalizer_that_blocked_before_the_attach_is_named),
 		by_each_transport(a_long_pause_shows_while_it_lasts),
 	};

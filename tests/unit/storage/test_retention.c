@@ -342,15 +342,22 @@ static void a_history_can_be_read_in_a_folder_that_cannot_be_written(void **stat
 
 	(void)state;
 	fixture_begin(f);
+	fixture_commit(f);
+	/* As a killed recorder leaves it, with the run in the log alone. */
+	run_ok("for part in db db-wal db-shm; do cp h.$part killed.$part; done");
 	fixture_close(f);
+	assert_string_equal(query_text("h.db", "PRAGMA journal_mode"), "delete");
 	/* The copy has the mark of WAL mode, and no log. */
 	run_ok("cp " TENURE
 	       " . && cp h.db wal.db && printf '\\2\\2' | dd of=wal.db bs=1 seek=18 conv=notrunc");
-	run_ok("mkdir locked && mv *.db locked && chmod 444 locked/* && chmod 555 locked && chmod 755 .");
+	run_ok("mkdir locked && mv *.db* locked && chmod 444 locked/* && chmod 555 locked && chmod 755 .");
 	assert_string_equal(run_ok("%s ./tenure query locked/h.db 'SELECT id FROM runs'", user),
 			    "id\n 1\n");
 	assert_string_equal(run_ok("%s ./tenure query locked/wal.db 'SELECT id FROM runs'", user),
 			    "id\n 1\n");
+	assert_string_equal(
+		run_ok("%s ./tenure query locked/killed.db 'SELECT id FROM runs'", user),
+		"id\n 1\n");
 	run_ok("chmod 700 locked");
 }
 
