@@ -140,6 +140,7 @@ static int serve(struct server *server, struct fleet *fleet, struct problem *pro
 	sigprocmask(SIG_BLOCK, &stops, NULL);
 	allow_many_files();
 	recording->options.watch.notice = on_notice;
+	recording->options.watch.many = true;
 	recording->options.hooks = (struct session_hooks){
 		.begin = on_begin, .record = on_record, .lost = on_lost, .end = on_end, .arg = fleet
 	};

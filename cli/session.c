@@ -11,6 +11,7 @@
 #include "cli/queue.h"
 #include "cli/scribe.h"
 #include "probes/launch.h"
+#include "probes/usdt.h"
 
 #define DRAIN_MS 50
 /* A ring holds some 20,000 records, so a fast stream is read more often. */
@@ -303,6 +304,7 @@ int session_close(struct session *session, struct problem *problem)
 	while (session->members)
 		close_member(session, &session->members);
 	err = scribe_stop(session->scribe, problem);
+	usdt_await_closes();
 	close(session->wake_fd);
 	free(session);
 	return err;

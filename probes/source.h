@@ -16,6 +16,7 @@ struct watch_options {
 	enum transport transport;
 	bool follow;	  /* after an attach, also watch the descendants of the process */
 	bool every_event; /* no sampling */
+	bool many;	  /* one of many that are watched: it should take little memory */
 	/* Something the user should know that is no failure; may be NULL. From any thread. */
 	void (*notice)(void *arg, const char *text);
 	void *notice_arg;

@@ -9,9 +9,9 @@
 
 const volatile struct usdt_target target = { 0 };
 
+/* The loader sets its size. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, USDT_RING_BYTES);
 } hits SEC(".maps");
 
 struct {
@@ -67,6 +67,11 @@ static __always_inline bool submit(struct pt_regs *ctx, const struct hit *hit, i
 	if (second_room)
 		head->range_bytes[1] = copy_range(ranges + first_room, second_room, hit->address[1],
 						  hit->length[1]);
+	/* A probe cannot fault a page in, so the copy fails if one is swapped out or moving. */
+	if (!arg_count && !head->range_bytes[0]) {
+		bpf_ringbuf_discard(head, BPF_RB_NO_WAKEUP);
+		return false;
+	}
 	/* A wake-up would triple the cost to the program; the reader comes on a timer. */
 	bpf_ringbuf_submit(head, BPF_RB_NO_WAKEUP);
 	return true;
@@ -77,9 +82,13 @@ static __always_inline bool submit_fitting(struct pt_regs *ctx, const struct hit
 	__u64 first = hit->length[0], second = hit->length[1];
 
 	if (hit->cookie.ranges_only && !second) {
-		if (first <= USDT_MAX_RANGE_BYTES / 2)
-			return submit(ctx, hit, 0, USDT_MAX_RANGE_BYTES / 2, 0);
-		return submit(ctx, hit, 0, USDT_MAX_RANGE_BYTES, 0);
+		if (first <= USDT_MAX_LONE_RANGE_BYTES / 8)
+			return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES / 8, 0);
+		if (first <= USDT_MAX_LONE_RANGE_BYTES / 4)
+			return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES / 4, 0);
+		if (first <= USDT_MAX_LONE_RANGE_BYTES / 2)
+			return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES / 2, 0);
+		return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES, 0);
 	}
 	if (first <= 64 && second <= 64)
 		return submit(ctx, hit, USDT_MAX_ARGS, 64, 64);

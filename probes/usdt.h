@@ -15,7 +15,11 @@ struct usdt_probe {
 	struct {
 		uint8_t address_arg, length_arg;
 	} ranges[USDT_MAX_RANGES];
-	bool ranges_only;  /* `args` is not needed, which makes a hit cheaper */
+	/*
+	 * Only the first range is needed, which makes a hit cheaper. That range may be as long
+	 * as USDT_MAX_LONE_RANGE_BYTES, and the hit is lost if it cannot be read.
+	 */
+	bool ranges_only;
 	uint8_t count_arg; /* holds how many records a lost hit stands for; 0: one */
 };
 
@@ -30,6 +34,14 @@ struct usdt_hit {
 		size_t size_bytes;
 	} ranges[USDT_MAX_RANGES];
 };
+
+/* Its memory is taken at once, and a process's resident size counts it twice. */
+enum usdt_ring { USDT_LARGE_RING = 4 << 20, USDT_SMALL_RING = 512 << 10 };
+
+static inline enum usdt_ring usdt_ring_for(const struct watch_options *options)
+{
+	return options->many ? USDT_SMALL_RING : USDT_LARGE_RING;
+}
 
 struct usdt;
 
@@ -46,12 +58,14 @@ int usdt_find(pid_t pid, const char *provider, char *path, size_t path_bytes);
  * before exec. It may be any thread; hits come from the whole process while that one lives.
  */
 int usdt_attach(struct usdt **result, pid_t pid, const char *path, const struct usdt_probe *probes,
-		size_t count, struct problem *problem);
+		size_t count, enum usdt_ring ring, struct problem *problem);
 /* Passes on a bounded batch of hits without waiting. True when more are ready. */
 bool usdt_drain(struct usdt *usdt, void (*on_hit)(const struct usdt_hit *hit, void *arg),
 		void *arg);
 /* Hits dropped by a full ring since the last call. */
 uint64_t usdt_take_lost(struct usdt *usdt);
+/* Returns at once; detaching takes a tenth of a second for each site, on a thread of its own. */
 void usdt_close(struct usdt *usdt);
+void usdt_await_closes(void);
 
 #endif

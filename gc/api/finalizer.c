@@ -5,6 +5,7 @@
 #include "gc/collect/collect.h"
 #include "gc/collect/finalize.h"
 #include "gc/heap/object.h"
+#include "gc/trace/finalizers.h"
 
 /* At exit, a finalizer that takes longer than this is taken to be stuck. */
 #define EXIT_PATIENCE_MS 2000
@@ -41,8 +42,9 @@ static NOINLINE void run_batch(struct block *block)
 		header = header_read(object);
 		if (!take_suppression(object)) {
 			__atomic_fetch_or(header_of(object), H_FINALIZED, __ATOMIC_RELAXED);
-			trace_run_finalizer(header_type(header), layout_of(header)->type->finalizer,
-					    (void *)object);
+			trace_before_finalizer(header_type(header));
+			layout_of(header)->type->finalizer((void *)object);
+			trace_after_finalizer();
 			WRITE_ONCE(finalization.runs, finalization.runs + 1);
 		}
 		TN_KEEP_ALIVE(object);

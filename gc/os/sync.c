@@ -1,11 +1,9 @@
 #include "gc/os/sync.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,26 +35,14 @@ uint64_t os_thread_cpu_ns(void)
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static void futex(const volatile int *word, int op, int value, const struct timespec *until)
-{
-	int saved = errno;
-
-	syscall(SYS_futex, word, op | FUTEX_PRIVATE_FLAG, value, until, NULL,
-		FUTEX_BITSET_MATCH_ANY);
-	errno = saved;
-}
-
 void os_wait(const volatile int *word, int value, uint64_t deadline_ns)
 {
-	struct timespec until = { (time_t)(deadline_ns / (1000 * MS)),
-				  (long)(deadline_ns % (1000 * MS)) };
-
-	futex(word, FUTEX_WAIT_BITSET, value, deadline_ns == NO_DEADLINE ? NULL : &until);
+	futex_wait(word, THIS_PROCESS, (uint32_t)value, deadline_ns);
 }
 
 void os_wake_all(const volatile int *word)
 {
-	futex(word, FUTEX_WAKE, INT_MAX, NULL);
+	futex_wake(word, THIS_PROCESS, INT_MAX);
 }
 
 void os_relax(unsigned int *turns)
@@ -101,7 +87,7 @@ void lock_take(struct lock *lock)
 void lock_drop(struct lock *lock)
 {
 	if (__atomic_exchange_n(&lock->state, 0, __ATOMIC_RELEASE) == 2)
-		futex(&lock->state, FUTEX_WAKE, 1, NULL);
+		futex_wake(&lock->state, THIS_PROCESS, 1);
 }
 
 int os_thread_start(const char *name, void *(*fn)(void *), void *arg)

@@ -3,10 +3,10 @@
 #define GC_OS_SYNC_H
 
 #include "gc/os/base.h"
+#include "gc/os/futex.h"
 
 #define US 1000ULL
 #define MS 1000000ULL
-#define NO_DEADLINE UINT64_MAX
 
 /* How many os_thread_start() has started. None of them ends. */
 extern unsigned int os_own_threads;

@@ -8,6 +8,8 @@
 #include "gc/trace/hooks.h"
 
 #define HEADER_WORDS (sizeof(struct ev_header) / 8)
+/* Collections that follow each other more closely share a hit. */
+#define LEAST_HIT_GAP_NS (20 * MS)
 
 /* The kernel only writes to a semaphore in a file-backed mapping, which .bss is not. */
 #define SEMAPHORE(name) \
@@ -18,13 +20,13 @@
 SEMAPHORE(records)
 
 /*
- * A probe hit costs as much as twenty samples, so records wait here to share one.
+ * A probe hit costs as much as twenty samples, so records wait in the page to share one.
  * Only threads that cannot be stopped take the lock.
  */
 static struct {
 	struct lock lock;
 	uint64_t count, used_words;
-	uint64_t words[EV_MAX_BYTES / 8];
+	uint64_t number, fired_ns;
 } batch;
 
 bool trace_watched(void)
@@ -67,17 +69,36 @@ static NOINLINE void fire(const uint64_t *words, uint64_t word_count, uint64_t r
 	STAP_PROBE3(tenure, records, words, size_bytes, record_count);
 }
 
-static void fire_batch(void)
+static void mark_batch(void)
 {
-	fire(batch.words, batch.used_words, batch.count);
+	/* Pairs with the acquire in the tool's read_rest(). */
+	__atomic_store_n(&shared_page->batch_mark, batch.number << 32 | batch.used_words * 8,
+			 __ATOMIC_RELEASE);
+}
+
+static void empty_batch(void)
+{
 	batch.used_words = batch.count = 0;
+	batch.number++;
+	mark_batch();
+}
+
+static void fire_batch(uint64_t now_ns)
+{
+	uint64_t word_count = batch.used_words, record_count = batch.count;
+
+	/* First, or a kill during the hit would leave the records in both places. */
+	empty_batch();
+	fire(shared_page->batch, word_count, record_count);
+	batch.fired_ns = now_ns;
 }
 
 void emit_forget_batch(bool forked)
 {
 	if (!forked)
 		lock_take(&batch.lock);
-	batch.used_words = batch.count = 0;
+	if (shared_page)
+		empty_batch();
 	lock_drop(&batch.lock);
 }
 
@@ -98,23 +119,31 @@ static bool lock_batch_for(enum ev_id id)
 	}
 }
 
-/* A heap record ends a batch: one follows each collection, precedes each phase and is on the timer.
- */
+/* A heap record follows each collection. One without a number precedes a phase, or is timed. */
+static bool ends_batch(const union record_words *record)
+{
+	return record->header.id == EV_heap &&
+	       (!record->words[HEADER_WORDS + offsetof(struct ev_heap, seq) / 8] ||
+		record->header.time_ns - batch.fired_ns > LEAST_HIT_GAP_NS);
+}
+
 static void pass_to_probe(const union record_words *record)
 {
 	size_t words = record_word_count(record);
 
-	if (!lock_batch_for(record->header.id)) {
+	if (!shared_page || !lock_batch_for(record->header.id)) {
 		fire(record->words, words, 1);
 		return;
 	}
-	if (batch.used_words + words > EV_MAX_BYTES / 8)
-		fire_batch();
-	memcpy(batch.words + batch.used_words, record, words * 8);
+	if (batch.used_words + words > PAGE_BATCH_BYTES / 8)
+		fire_batch(record->header.time_ns);
+	memcpy(shared_page->batch + batch.used_words, record, words * 8);
 	batch.used_words += words;
 	batch.count++;
-	if (record->header.id == EV_heap)
-		fire_batch();
+	if (ends_batch(record))
+		fire_batch(record->header.time_ns);
+	else
+		mark_batch();
 	lock_drop(&batch.lock);
 }
 

@@ -4,6 +4,8 @@
  * prove short. The finalizer thread only adds to totals, and other threads report
  * the differences, so a finalizer that blocks holds nothing back.
  */
+#include "gc/trace/finalizers.h"
+
 #include "gc/trace/emit.h"
 #include "gc/trace/table.h"
 #include "gc/trace/timer.h"
@@ -20,11 +22,11 @@ struct tally {
 	uint64_t reported_runs, reported_ns;
 };
 
-/* Written by the finalizer thread. */
+struct finalizer_group finalizer_group;
+
+/* The rest of the group, likewise written by the finalizer thread. */
 static struct {
 	_Alignas(64) struct tally *tally; /* NULL between groups */
-	uint32_t type, running_type;
-	uint32_t left;
 	uint64_t start_ns, paused_before_ns;
 } group;
 
@@ -35,11 +37,12 @@ static struct lock report_lock;
 static void end_group(uint64_t now_ns)
 {
 	struct tally *tally = group.tally;
-	uint64_t runs = tally->group_size - group.left, elapsed_ns = now_ns - group.start_ns;
+	uint64_t runs = tally->group_size - finalizer_group.left;
+	uint64_t elapsed_ns = now_ns - group.start_ns;
 	uint64_t paused_ns = collection_paused_ns() - group.paused_before_ns, slowest_ns, others_ns;
 
 	group.tally = NULL;
-	group.type = 0;
+	finalizer_group.type = 0;
 	if (!runs)
 		return;
 	if (paused_ns < elapsed_ns)
@@ -47,7 +50,7 @@ static void end_group(uint64_t now_ns)
 	slowest_ns = elapsed_ns / runs;
 	if (elapsed_ns < SHORT_GROUP_NS) {
 		tally->typical_ns = (uint32_t)slowest_ns;
-		if (!group.left && tally->group_size < MAX_GROUP)
+		if (!finalizer_group.left && tally->group_size < MAX_GROUP)
 			tally->group_size *= 2;
 	} else if (elapsed_ns > 4 * SHORT_GROUP_NS) {
 		/* Blame one of them for what the group took beyond the usual. */
@@ -59,29 +62,6 @@ static void end_group(uint64_t now_ns)
 	WRITE_ONCE(tally->total_ns, tally->total_ns + elapsed_ns);
 	if (slowest_ns > READ_ONCE(tally->max_ns))
 		WRITE_ONCE(tally->max_ns, slowest_ns);
-}
-
-static bool begin_group(uint32_t type)
-{
-	struct tally *all = table_get(&tallies, EV_MAX_TYPES * sizeof(*all));
-	uint64_t now_ns;
-
-	if (!all)
-		return false;
-	service_notice_probes();
-	now_ns = os_now_ns();
-	if (group.tally)
-		end_group(now_ns);
-	if (type > highest_type)
-		WRITE_ONCE(highest_type, type);
-	group.tally = &all[type];
-	if (!group.tally->group_size || every_event_wanted())
-		group.tally->group_size = 1;
-	group.type = type;
-	group.left = group.tally->group_size;
-	group.paused_before_ns = collection_paused_ns();
-	WRITE_ONCE(group.start_ns, now_ns);
-	return true;
 }
 
 static void report_type(uint32_t type, struct tally *tally, bool discard)
@@ -100,43 +80,42 @@ static void report_type(uint32_t type, struct tally *tally, bool discard)
 		emit_finalizer_run(&batch, NULL, 0);
 }
 
-static inline void run(uint32_t type, void (*finalizer)(void *), void *object)
+void finalizer_group_begin(uint32_t type)
 {
-	WRITE_ONCE(group.running_type, type);
-	finalizer(object);
-	WRITE_ONCE(group.running_type, 0);
+	static struct tally unreported; /* when there is no memory for the table */
+	struct tally *all;
+	uint64_t now_ns;
+
+	/* Unwatched, types may share a group: it only dates a finalizer that gets stuck. */
+	if (finalizer_group.left > 1 && !event_wanted(finalizer_run))
+		return;
+	all = table_get(&tallies, EV_MAX_TYPES * sizeof(*all));
+	service_notice_probes();
+	now_ns = os_now_ns();
+	if (group.tally)
+		end_group(now_ns);
+	if (type > highest_type)
+		WRITE_ONCE(highest_type, type);
+	group.tally = all ? &all[type] : &unreported;
+	if (!group.tally->group_size || every_event_wanted())
+		group.tally->group_size = 1;
+	finalizer_group.runs = &group.tally->runs;
+	finalizer_group.type = type;
+	finalizer_group.left = group.tally->group_size;
+	group.paused_before_ns = collection_paused_ns();
+	WRITE_ONCE(group.start_ns, now_ns);
 }
 
-static NOINLINE void run_with_clock(uint32_t type, void (*finalizer)(void *), void *object)
+void finalizer_group_end(void)
 {
-	struct tally *tally;
+	struct tally *tally = group.tally;
+	uint32_t type = finalizer_group.type;
 
-	if (type != group.type && !begin_group(type)) {
-		finalizer(object);
-		return;
-	}
-	tally = group.tally;
-	run(type, finalizer, object);
-	WRITE_ONCE(tally->runs, tally->runs + 1);
-	if (--group.left)
-		return;
 	end_group(os_now_ns());
-	if (every_event_wanted()) {
+	if (type && every_event_wanted()) {
 		lock_take(&report_lock);
 		report_type(type, tally, false);
 		lock_drop(&report_lock);
-	}
-}
-
-void trace_run_finalizer(uint32_t type, void (*finalizer)(void *), void *object)
-{
-	/* Unwatched, types may share a group: it only dates a finalizer that gets stuck. */
-	if (group.left > 1 && (type == group.type || !event_wanted(finalizer_run))) {
-		run(type, finalizer, object);
-		WRITE_ONCE(group.tally->runs, group.tally->runs + 1);
-		group.left--;
-	} else {
-		run_with_clock(type, finalizer, object);
 	}
 }
 
@@ -144,7 +123,7 @@ void trace_on_finalizers_idle(void)
 {
 	if (group.tally)
 		end_group(os_now_ns());
-	group.left = 0;
+	finalizer_group.left = 0;
 }
 
 void finalizers_report(bool discard)
@@ -162,7 +141,7 @@ void finalizers_report(bool discard)
 void finalizers_tick(uint64_t now_ns)
 {
 	uint64_t start_ns = READ_ONCE(group.start_ns);
-	uint32_t type = READ_ONCE(group.running_type);
+	uint32_t type = READ_ONCE(finalizer_group.running_type);
 
 	finalizers_report(false);
 	if (type && start_ns + BUSY_AFTER_NS < now_ns && start_ns == READ_ONCE(group.start_ns))
@@ -176,6 +155,6 @@ void finalizers_forget(void)
 	lock_drop(&report_lock);
 	finalizers_report(true);
 	/* The group's tally stays, in case it is a finalizer that forked. */
-	group.type = group.running_type = 0;
+	finalizer_group.type = finalizer_group.running_type = 0;
 	group.start_ns = os_now_ns();
 }

@@ -62,8 +62,7 @@ void trace_on_gc_end(const struct ev_gc_end *end, const struct call_site *induce
 /* Around every pause, a background collection's included. */
 void trace_on_pause(bool stopped);
 
-/* On the finalizer thread: run the type's finalizer, and later say that the queue is empty. */
-void trace_run_finalizer(uint32_t type, void (*finalizer)(void *), void *object);
+/* On the finalizer thread, when the queue is empty. finalizers.h has its other hooks. */
 void trace_on_finalizers_idle(void);
 
 /*

@@ -15,6 +15,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "gc/os/futex.h"
 #include "gc/trace/record.h"
 #include "gc/trace/snapshot_port.h"
 
@@ -23,6 +24,7 @@
 #define PAGE_SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 #define PAGE_RING_WORDS (1 << 19)
 #define PAGE_TYPE_WORDS (1 << 19)
+#define PAGE_BATCH_BYTES 4096
 #define PAGE_SERVICE_THREAD "tenure-trace"
 
 /* Bytes of the file. A lock on one says who is there, and the kernel drops it when they die. */
@@ -45,7 +47,7 @@ enum page_lock {
 
 struct page {
 	uint64_t magic;
-	uint32_t doorbell; /* a futex: add one and wake it, and the service thread looks around */
+	uint32_t doorbell;    /* when it is rung, the service thread looks around */
 	uint32_t exit_status; /* plus one, once exit() is under way */
 	uint32_t forks;	      /* so far; a launching tool expects a handshake from each */
 	uint32_t type_words;  /* how much of `types` is filled */
@@ -54,6 +56,13 @@ struct page {
 	uint64_t phase[FRAME_MAX_WORDS];  /* the latest phase record */
 	/* The gc_start of the foreground and the background collection, while each lasts. */
 	uint64_t under_way[2][FRAME_MAX_WORDS];
+	/*
+	 * Records that wait to share a hit of the probe `records`, end to end. They are here so
+	 * that a tool finds the last of them when the program is killed. The mark's low half
+	 * counts their bytes, and its high half the batches that have left.
+	 */
+	_Alignas(64) uint64_t batch_mark;
+	uint64_t batch[PAGE_BATCH_BYTES / 8];
 	_Alignas(64) uint64_t next_ticket;
 	_Alignas(64) uint64_t types[PAGE_TYPE_WORDS]; /* a frame for each type, end to end */
 	/* A frame that starts near the end runs on into the spare words. */
@@ -132,6 +141,12 @@ static inline void ring_write(struct page *page, const union record_words *recor
 	uint64_t ticket = __atomic_fetch_add(&page->next_ticket, step, __ATOMIC_RELAXED);
 
 	frame_write(&page->ring[ticket % PAGE_RING_WORDS], ticket, record);
+}
+
+static inline void doorbell_ring(uint32_t *doorbell)
+{
+	__atomic_add_fetch(doorbell, 1, __ATOMIC_SEQ_CST);
+	futex_wake(doorbell, ANY_PROCESS, INT32_MAX);
 }
 
 /* Takes (F_RDLCK) or drops (F_UNLCK) a lock for this open file. */

@@ -4,9 +4,7 @@
  * heap lock, so it can tell of a pause while the pause lasts.
  */
 #include <errno.h>
-#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gc/trace/emit.h"
@@ -42,20 +40,11 @@ bool service_started(void)
 	return started;
 }
 
-static void wake_service(void)
-{
-	int saved_errno = errno;
-
-	__atomic_add_fetch(doorbell(), 1, __ATOMIC_SEQ_CST);
-	syscall(SYS_futex, doorbell(), FUTEX_WAKE, 1, NULL, NULL, 0);
-	errno = saved_errno;
-}
-
 void service_notice_probes(void)
 {
 	if (READ_ONCE(asleep) && trace_watched() &&
 	    __atomic_exchange_n(&asleep, false, __ATOMIC_RELAXED))
-		wake_service();
+		doorbell_ring(doorbell());
 }
 
 /* Finds out who watches. For the first of them, counting starts afresh. */
@@ -114,8 +103,8 @@ static void *serve(void *arg)
 		uint32_t rings;
 
 		WRITE_ONCE(asleep, !watched);
-		syscall(SYS_futex, doorbell(), FUTEX_WAIT, heard,
-			watched ? &(struct timespec){ .tv_nsec = TICK_NS } : NULL, NULL, 0);
+		futex_wait(doorbell(), ANY_PROCESS, heard,
+			   watched ? os_now_ns() + TICK_NS : NO_DEADLINE);
 		WRITE_ONCE(asleep, false);
 		rings = __atomic_load_n(doorbell(), __ATOMIC_ACQUIRE);
 		tick.rung = rings != heard;
@@ -160,7 +149,7 @@ static void start(bool forked)
 	if (!look_around())
 		return;
 	heap_with_lock(report_opening_totals, &(uint64_t){ totals_rss_bytes() });
-	wake_service();
+	doorbell_ring(doorbell());
 }
 
 void trace_start(void)

@@ -1,8 +1,6 @@
 /* Answers requests for snapshots, as snapshot_port.h describes, and the public calls. */
 #include "gc/trace/snapshot.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gc/os/sync.h"
@@ -42,8 +40,7 @@ static bool offer_accepted(struct snapshot_client *client)
 	/* Pairs with the acquire in snapshot_link_accept(). */
 	__atomic_store_n(&client->offer, offer, __ATOMIC_RELEASE);
 	while (READ_ONCE(client->offer) == offer && os_now_ns() < deadline_ns && is_alive(client))
-		syscall(SYS_futex, &client->offer, FUTEX_WAIT, offer,
-			&(struct timespec){ .tv_nsec = 100 * MS }, NULL, 0);
+		futex_wait(&client->offer, ANY_PROCESS, offer, os_now_ns() + 100 * MS);
 	return !__atomic_compare_exchange_n(&client->offer, &seen, 0, false, __ATOMIC_ACQUIRE,
 					    __ATOMIC_ACQUIRE);
 }

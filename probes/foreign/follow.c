@@ -94,7 +94,7 @@ static bool try_probed(struct follower *self, struct relative *relative,
 	    !probed_is_mapped(kind, relative->pid) || !probed_detect(kind, relative->pid))
 		return false;
 	/* It may be a fork that is about to run something else. */
-	probed_attach(kind, relative->pid, true, &source, &problem);
+	probed_attach(kind, relative->pid, true, USDT_LARGE_RING, &source, &problem);
 	adopt(self, relative, kind->runtime, source, &problem);
 	return true;
 }

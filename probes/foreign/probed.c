@@ -89,7 +89,7 @@ static void probed_close(struct source *source, struct sink *sink)
 }
 
 static int open_source(const struct probed_runtime *kind, pid_t pid, const char *path,
-		       struct probed_source **source, struct problem *problem)
+		       enum usdt_ring ring, struct probed_source **source, struct problem *problem)
 {
 	struct probed_source *self = calloc(1, sizeof(*self) + kind->state_bytes);
 	int err = self ? process_open(&self->process, pid) : -ENOMEM;
@@ -100,7 +100,7 @@ static int open_source(const struct probed_runtime *kind, pid_t pid, const char 
 		goto err_free;
 	}
 	process_describe(&self->process, &self->info);
-	err = usdt_attach(&self->usdt, pid, path, kind->probes, kind->probe_count, &cause);
+	err = usdt_attach(&self->usdt, pid, path, kind->probes, kind->probe_count, ring, &cause);
 	if (err)
 		goto err_close;
 	self->kind = kind;
@@ -166,7 +166,7 @@ bool probed_excuse(const struct probed_runtime *kind, pid_t pid, struct problem 
 	return true;
 }
 
-int probed_attach(const struct probed_runtime *kind, pid_t pid, bool if_active,
+int probed_attach(const struct probed_runtime *kind, pid_t pid, bool if_active, enum usdt_ring ring,
 		  struct source **source, struct problem *problem)
 {
 	struct probed_source *self;
@@ -175,7 +175,7 @@ int probed_attach(const struct probed_runtime *kind, pid_t pid, bool if_active,
 
 	if (err)
 		return problem_set(problem, err, "process %d no longer runs %s", pid, kind->title);
-	err = open_source(kind, pid, path, &self, problem);
+	err = open_source(kind, pid, path, ring, &self, problem);
 	if (err)
 		return err;
 	self->if_active = if_active;
@@ -216,7 +216,7 @@ int probed_launch(const struct probed_runtime *kind, pid_t pid, const char *prog
 		return -ENOEXEC;
 	if (!find_probed_file(kind, program, path))
 		return without_probes(kind, program, problem);
-	err = open_source(kind, pid, path, &self, problem);
+	err = open_source(kind, pid, path, USDT_LARGE_RING, &self, problem);
 	if (err)
 		return err;
 	snprintf(self->process.command, sizeof(self->process.command), "%s", command);

@@ -30,7 +30,7 @@ bool probed_is_mapped(const struct probed_runtime *kind, pid_t pid);
 bool probed_detect(const struct probed_runtime *kind, pid_t pid);
 bool probed_excuse(const struct probed_runtime *kind, pid_t pid, struct problem *problem);
 /* With `if_active`, there is a run only once a probe fires. */
-int probed_attach(const struct probed_runtime *kind, pid_t pid, bool if_active,
+int probed_attach(const struct probed_runtime *kind, pid_t pid, bool if_active, enum usdt_ring ring,
 		  struct source **source, struct problem *problem);
 
 /*
@@ -53,8 +53,8 @@ int probed_launch(const struct probed_runtime *kind, pid_t pid, const char *prog
 	static int attach(pid_t pid, const struct watch_options *options, struct source **source, \
 			  struct problem *problem)                                                \
 	{                                                                                         \
-		(void)options;                                                                    \
-		return probed_attach(&id##_probed, pid, false, source, problem);                  \
+		return probed_attach(&id##_probed, pid, false, usdt_ring_for(options), source,    \
+				     problem);                                                    \
 	}                                                                                         \
 	const struct runtime id##_runtime = {                                                     \
 		.name = #id, .detect = detect, .excuse = excuse, .attach = attach                 \

@@ -3,11 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "probes/maps.h"
@@ -115,6 +113,5 @@ void page_view_close(struct page_view *view)
 
 void page_view_ring_doorbell(const struct page_view *view)
 {
-	__atomic_add_fetch(&view->page->doorbell, 1, __ATOMIC_SEQ_CST);
-	syscall(SYS_futex, &view->page->doorbell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	doorbell_ring(&view->page->doorbell);
 }

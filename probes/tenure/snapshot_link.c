@@ -1,12 +1,10 @@
 #include "probes/tenure/snapshot_link.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "probes/process.h"
@@ -171,7 +169,7 @@ int snapshot_link_accept(const struct snapshot_link *link, struct snapshot_trans
 	/* Once the program has given up, its descriptor's number may be another pipe's. */
 	in_time = __atomic_compare_exchange_n(&link->client->offer, &offer, 0, false,
 					      __ATOMIC_RELEASE, __ATOMIC_RELAXED);
-	syscall(SYS_futex, &link->client->offer, FUTEX_WAKE, 1, NULL, NULL, 0);
+	futex_wake(&link->client->offer, ANY_PROCESS, 1);
 	if (transfer->pipe_fd >= 0 && in_time)
 		return 0;
 	problem_set(problem, 0, "no snapshot of process %d: %s", link->pid,

@@ -9,9 +9,11 @@
 
 #define BATCH_RECORDS 8192
 /* Enough to empty either ring, and no more, in case the program keeps filling it. */
-#define LAST_BATCHES 16
+#define LAST_BATCHES 32
 
-static int attach_probes(struct watch *watch, struct problem *problem)
+_Static_assert(PAGE_BATCH_BYTES <= USDT_MAX_LONE_RANGE_BYTES, "a hit holds a whole batch");
+
+static int attach_probes(struct watch *watch, enum usdt_ring ring, struct problem *problem)
 {
 	static const struct usdt_probe probe = {
 		.provider = "tenure",
@@ -28,14 +30,14 @@ static int attach_probes(struct watch *watch, struct problem *problem)
 		return problem_set(problem, -ENOENT,
 				   "no readable file of process %d has its probes", pid);
 	/* The service thread lasts as long as the process does; the main thread may not. */
-	err = usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, &probe, 1,
+	err = usdt_attach(&watch->usdt, page_view_service_thread(pid) ?: pid, path, &probe, 1, ring,
 			  problem);
 	/*
 	 * From 1.3, libbpf uses a multi-uprobe link, which takes a process and not a thread.
 	 * Once the main thread has gone, that would attach and never fire.
 	 */
 	if (err == -ESRCH && maps_live_thread(pid) == pid)
-		err = usdt_attach(&watch->usdt, pid, path, &probe, 1, problem);
+		err = usdt_attach(&watch->usdt, pid, path, &probe, 1, ring, problem);
 	return err;
 }
 
@@ -55,7 +57,7 @@ static int subscribe(struct watch *watch, const struct watch_options *options,
 	if (err)
 		return err;
 	if (options->transport != TRANSPORT_SHM) {
-		err = attach_probes(watch, problem);
+		err = attach_probes(watch, usdt_ring_for(options), problem);
 		if (!err || options->transport == TRANSPORT_BPF)
 			return err;
 	}
@@ -109,11 +111,10 @@ err_close_process:
 	return err;
 }
 
-/* A hit holds records end to end, each padded to whole words. */
-static void feed_hit(const struct usdt_hit *hit, void *arg)
+/* A batch holds records end to end, each padded to whole words. */
+static void feed_batch(struct feed *feed, const char *at, size_t size_bytes)
 {
-	const char *at = hit->ranges[0].bytes, *end = at + hit->ranges[0].size_bytes;
-	struct feed *feed = arg;
+	const char *end = at + size_bytes;
 	struct ev_header header;
 
 	do {
@@ -127,6 +128,11 @@ static void feed_hit(const struct usdt_hit *hit, void *arg)
 		feed_bytes(feed, at, header.size_bytes);
 		at += (header.size_bytes + 7) & ~7;
 	} while (at < end);
+}
+
+static void feed_hit(const struct usdt_hit *hit, void *feed)
+{
+	feed_batch(feed, hit->ranges[0].bytes, hit->ranges[0].size_bytes);
 }
 
 /* True when more is ready. */
@@ -147,6 +153,23 @@ static bool read_batch(struct watch *watch, bool last)
 	feed->lost += watch->ring.lost;
 	watch->ring.lost = 0;
 	return count == BATCH_RECORDS;
+}
+
+/* Empties the ring, then takes what was waiting for a hit, unless it has had one meanwhile. */
+static void read_rest(struct watch *watch, bool ended)
+{
+	const struct page *page = watch->view.page;
+	uint64_t mark = __atomic_load_n(&page->batch_mark, __ATOMIC_ACQUIRE);
+	uint32_t size_bytes = watch->usdt && (uint32_t)mark <= PAGE_BATCH_BYTES ? mark : 0;
+	uint64_t waiting[PAGE_BATCH_BYTES / 8];
+
+	memcpy(waiting, page->batch, size_bytes);
+	for (int i = 0; i < LAST_BATCHES && read_batch(watch, ended); i++)
+		;
+	if (size_bytes && __atomic_load_n(&page->batch_mark, __ATOMIC_ACQUIRE) >> 32 == mark >> 32)
+		feed_batch(&watch->feed, (const char *)waiting, size_bytes);
+	else if (size_bytes)
+		read_batch(watch, ended);
 }
 
 static bool has_ended(struct watch *watch, struct run_end *end)
@@ -189,8 +212,7 @@ void watch_close(struct watch *watch, struct sink *sink)
 	bool ended = has_ended(watch, &end);
 
 	watch->feed.sink = sink;
-	for (int i = 0; i < LAST_BATCHES && read_batch(watch, ended); i++)
-		;
+	read_rest(watch, ended);
 	if (!ended)
 		end.time_ns = monotonic_ns();
 	feed_end(&watch->feed, &end);

@@ -82,6 +82,26 @@ static void a_program_killed_in_a_collection_shows_which(void **state)
 		" WHERE time_ns = duration_ns");
 }
 
+static void a_killed_program_loses_none_of_its_last_records(void **state)
+{
+	run(RECORD " --transport %s --every-event -- " SUBJECT " collections=50 large=3 die=9",
+	    transport_of(state));
+	assert_holds("SELECT count(*) = 50 FROM collections WHERE reason = 'induced'");
+	assert_holds("SELECT objects = 3 AND lost_events = 0 AND exit_signal = 9"
+		     " FROM allocations, runs WHERE type = 'struct blob'");
+}
+
+static void a_detach_takes_the_latest_collections_along(void **state)
+{
+	struct child subject = subject_start("");
+	struct child recorder = recorder_attach(HISTORY, transport_of(state), subject.pid);
+
+	subject_do(&subject, "collections=50");
+	kill(recorder.pid, SIGINT);
+	assert_int_equal(child_finish(&recorder).status, 0);
+	assert_holds("SELECT sum(collections) = 50 FROM collection_totals");
+}
+
 static void a_program_starts_although_its_launcher_has_died(void **state)
 {
 	struct child recorder =
@@ -174,6 +194,8 @@ int main(void)
 		by_each_transport(a_stalled_recorder_counts_its_losses_and_keeps_the_totals),
 		by_each_transport(a_killed_recorder_leaves_the_program_unwatched),
 		by_shm(a_program_killed_in_a_collection_shows_which),
+		by_each_transport(a_killed_program_loses_none_of_its_last_records),
+		by_each_transport(a_detach_takes_the_latest_collections_along),
 		e2e_test(a_program_starts_although_its_launcher_has_died),
 		e2e_test(a_full_disk_stops_the_recording_and_not_the_program),
 		by_each_transport(garbage_in_the_page_harms_neither_side),
