@@ -109,6 +109,27 @@ static bool all_clear(const uint64_t *marks)
 	return !any;
 }
 
+/* With no mark, 64 lines are all within one live object, or all dead. */
+static uint64_t sweep_blank_group(const struct region *region, size_t group, uint64_t *starts,
+				  struct tally *tally)
+{
+	uint64_t indexed = region->snapshot[group] & ~region->raw[group];
+	size_t generation = region->young[0][group] ? 0 : region->young[1][group] ? 1 : 2;
+
+	if (tally->inside) {
+		tally->live_words[generation] += 64 * LINE_WORDS;
+		tally->proven_words += region->unproven[group] ? 64 * LINE_WORDS : 0;
+		return UINT64_MAX;
+	}
+	/* Raw lines have no start bits to clear. */
+	if (indexed == UINT64_MAX)
+		memset(starts, 0, WORDS_PER_GROUP * sizeof(*starts));
+	else
+		for (size_t i = 0; indexed; i++, indexed >>= 4)
+			starts[i] &= ~lines_to_words(indexed);
+	return 0;
+}
+
 static void free_lines(size_t index, const uint64_t *dead)
 {
 	struct region *region = &heap.regions[index];
@@ -147,11 +168,9 @@ void sweep_region(size_t index)
 		return;
 	for (size_t i = 0; i < LINE_SET_WORDS;
 	     i++, marks += WORDS_PER_GROUP, starts += WORDS_PER_GROUP) {
-		uint64_t live = 0;
+		uint64_t live = all_clear(marks) ? sweep_blank_group(region, i, starts, &tally)
+						 : sweep_group(region, i, marks, starts, &tally);
 
-		/* Raw lines have no start bits to clear. */
-		if ((region->snapshot[i] & ~region->raw[i]) || tally.inside || !all_clear(marks))
-			live = sweep_group(region, i, marks, starts, &tally);
 		dead[i] = region->snapshot[i] & ~live;
 		old_lines += (size_t)__builtin_popcountll(live & ~region->young[0][i] &
 							  ~region->young[1][i]);
