@@ -13,6 +13,8 @@
 #define ROOT_BYTES_PER_NS 16
 
 #define PAUSE_GOAL_NS 5000000
+/* Traced within that, whatever survives. */
+#define CAUTIOUS_BYTES (4 * MB)
 #define QUICK_PAUSE_NS 1000000
 /* A program that does little else allocates 10 bytes a nanosecond; collecting may add 2%. */
 #define BUDGET_BYTES_PER_NS 500
@@ -83,6 +85,16 @@ static void stop_tracing(struct pacer *pacer, const struct heap_sizes *sizes,
 		2 * (pacer->gen2_growth_bytes + old_bytes(sizes)) + 4 * pace->budget_bytes;
 }
 
+/* Survival was high a moment ago, and tracing a full budget of survivors would stall. */
+static void resume_tracing(struct pacer *pacer, unsigned int generation)
+{
+	struct young_pace *pace = &pacer->young[generation];
+
+	if (pace->untraced_bytes && !generation)
+		pace->budget_bytes = min_size(pace->budget_bytes, CAUTIOUS_BYTES);
+	pace->untraced_bytes = 0;
+}
+
 static unsigned int untraced_survival(const struct heap_sizes *sizes)
 {
 	return sizes->spare_core ? COSTLY_SURVIVAL : HIGH_SURVIVAL;
@@ -118,7 +130,7 @@ static void adapt(struct pacer *pacer, const struct heap_sizes *sizes, unsigned 
 		cost_ns += pacer->fixed_ns;
 	budget = clamp_size(cost_ns * BUDGET_BYTES_PER_NS, budget - budget / 8, budget * 4);
 	pace->budget_bytes = min_size(
-		max_size(min_size(budget, max_size(within_pause, 4 * MB)), floor), ceiling);
+		max_size(min_size(budget, max_size(within_pause, CAUTIOUS_BYTES)), floor), ceiling);
 
 	if ((before_bytes >= JUDGED_BYTES && sustained >= TOTAL_SURVIVAL) ||
 	    (largest && sustained >= HIGH_SURVIVAL) ||
@@ -141,7 +153,8 @@ static void judge_probe(struct pacer *pacer, const struct heap_sizes *sizes,
 	if (survival >= untraced_survival(sizes))
 		return;
 	pacer->young[0].survival = survival;
-	pacer->young[0].untraced_bytes = pacer->young[1].untraced_bytes = 0;
+	resume_tracing(pacer, 0);
+	resume_tracing(pacer, 1);
 }
 
 void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
@@ -172,7 +185,10 @@ void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t b
 {
 	struct young_pace *pace = &pacer->young[generation];
 
-	pace->untraced_bytes = excess(pace->untraced_bytes, bytes);
+	if (bytes < pace->untraced_bytes)
+		pace->untraced_bytes -= bytes;
+	else
+		resume_tracing(pacer, generation);
 	pacer->unprobed_bytes += generation ? 0 : bytes;
 }
 
@@ -228,7 +244,7 @@ static void judge_untraced(struct pacer *pacer, const struct heap_sizes *sizes,
 	if (pace->untraced_bytes && pace->survival >= untraced_survival(sizes))
 		stop_tracing(pacer, sizes, generation);
 	else
-		pace->untraced_bytes = 0;
+		resume_tracing(pacer, generation);
 }
 
 static size_t mark_cost_ns(const struct pacer *pacer, const struct heap_sizes *sizes)

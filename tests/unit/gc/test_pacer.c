@@ -211,6 +211,20 @@ static void tracing_resumes_soon_after_the_program_stops_keeping_things(void **s
 	assert_in_range(s.untraced_bytes, 0, 160 * MB);
 }
 
+static void tracing_resumes_with_a_nursery_that_cannot_stall(void **state)
+{
+	struct simulation s;
+
+	(void)state;
+	start(&s, 16 * GB, true);
+	run(&s, &cache, 1 * GB);
+	/* The program drops everything just as a marking opens, and builds it up again. */
+	pacer_after_old(&s.pacer, &s.sizes,
+			&(struct old_result){ .untraced = 1, .untraced_bytes = 32 * MB });
+	assert_true(pacer_traces(&s.pacer, 0));
+	assert_in_range(pacer_gen0_bytes(&s.pacer), 1, 4 * MB);
+}
+
 static void moderate_survival_is_traced_within_the_pause_goal(void **state)
 {
 	struct simulation s;
@@ -259,6 +273,7 @@ int main(void)
 		cmocka_unit_test(marking_that_keeps_up_needs_no_help_and_bounds_the_heap),
 		cmocka_unit_test(pauses_bound_the_heap_when_the_marker_never_runs),
 		cmocka_unit_test(tracing_resumes_soon_after_the_program_stops_keeping_things),
+		cmocka_unit_test(tracing_resumes_with_a_nursery_that_cannot_stall),
 		cmocka_unit_test(moderate_survival_is_traced_within_the_pause_goal),
 		cmocka_unit_test(heap_stays_under_a_tight_limit),
 		cmocka_unit_test(compaction_is_planned_only_for_waste_that_will_not_be_reused),
