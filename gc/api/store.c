@@ -11,6 +11,8 @@
 #define MAX_LOG_BLOCKS 4096
 /* How many words a copy moves between two chances to stop. */
 #define COPY_WORDS 128
+/* A prime, so that it falls in step with few loops. */
+#define HOT_STRIDE 7
 
 static NOINLINE void renew_log(struct thread *thread)
 {
@@ -93,33 +95,53 @@ static NOINLINE void store_slowly(uintptr_t slot, uintptr_t value, bool tagged)
 	api_leave();
 }
 
+/*
+ * A dirty card keeps later stores inline, and costs the next collection about as much
+ * as HOT_STRIDE calls. So once in that many, a store dirties a card that needs nothing.
+ */
+INLINE bool is_hot(struct thread *thread)
+{
+	if (likely(--thread->needless_calls) || !thread->spare_cards)
+		return false;
+	thread->spare_cards--;
+	thread->needless_calls = HOT_STRIDE;
+	return true;
+}
+
+static NOINLINE void sample_and_leave(uintptr_t slot)
+{
+	cards_to_next_sample = collection_sample_card(slot);
+	thread_leave();
+}
+
 /* The common cases, with no call and so no register to save. */
 INLINE void store(uintptr_t slot, uintptr_t value, bool tagged)
 {
 	struct thread *thread = self;
 	uint8_t card;
+	bool dirties;
 
 	thread_enter();
-	if (unlikely(!in_heap(slot)))
+	if (unlikely(!thread || !in_heap(slot)))
 		goto slowly;
 	card = READ_ONCE(*card_of(slot));
 	if (unlikely(heap.logging)) {
-		if (unlikely(!thread || !thread->deleted || thread->deleted->count == BLOCK_ITEMS))
+		if (unlikely(!thread->deleted || thread->deleted->count == BLOCK_ITEMS))
 			goto slowly;
 		if (card & 2)
 			log_slot((uintptr_t *)slot, tagged, thread);
 	} else if (unlikely(card & CARD_LOGGED)) {
 		goto slowly;
 	}
-	if (needs_card(card, slot_decode(value, tagged))) {
-		if (unlikely(!cards_to_next_sample))
-			goto slowly;
-		cards_to_next_sample--;
+	dirties = needs_card(card, slot_decode(value, tagged)) || (!heap.logging && is_hot(thread));
+	if (dirties)
 		card_dirty(slot);
-	}
 	IN_ORDER();
 	WRITE_ONCE(*(uintptr_t *)slot, value);
-	thread_leave();
+	if (dirties && unlikely(!cards_to_next_sample--))
+		sample_and_leave(slot);
+	else
+		thread_leave();
 	return;
 slowly:
 	store_slowly(slot, value, tagged);

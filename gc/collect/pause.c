@@ -9,6 +9,10 @@
 
 /* No collection of a smaller heap lasts long enough to call helpers. */
 #define HELPERS_FROM_BYTES (4 * MB)
+/* With fewer stores than this between two pauses, a card is seldom hit twice. */
+#define CALLS_BEFORE_HOT 65536
+/* About 2 ms of scanning for each worker. */
+#define SPARE_CARDS_PER_WORKER 65536
 
 struct pacer pacer;
 enum tn_latency latency;
@@ -62,6 +66,11 @@ static void retire_all(void)
 	}
 	/* Two pauses in quick succession see few threads, so the count falls slowly. */
 	allocating_threads = (unsigned int)max_size(allocating, allocating_threads * 3 / 4);
+	for_each_thread(thread) {
+		thread->needless_calls = CALLS_BEFORE_HOT;
+		thread->spare_cards = SPARE_CARDS_PER_WORKER * settings.workers /
+				      (unsigned int)max_size(allocating_threads, 1);
+	}
 	space_close(&fixed_space);
 	pool_file_spent();
 	heap.gen[0].object_bytes = totals_small_bytes() - totals.aged_bytes;

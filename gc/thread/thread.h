@@ -33,6 +33,8 @@ struct thread {
 	struct cursor *filling; /* where the buffer came from */
 	struct alloc_sampler sampler;
 	unsigned int stress_left;
+	unsigned int needless_calls;   /* of the barrier, until one dirties its card all the same */
+	unsigned int spare_cards;      /* how many it may dirty so before the next pause */
 	struct block_list finalizable; /* registered since the last pause */
 	struct block *deleted;	       /* references it overwrote during background marking */
 

@@ -134,6 +134,27 @@ static void freed_large_array_leaves_no_dirty_cards(void)
 	assert_int_equal(stats_now().dirty_cards, cards);
 }
 
+static uint64_t cards_dirtied_by_old_stores(struct refs *refs, size_t stores)
+{
+	uint64_t cards;
+
+	collect_now(0);
+	cards = stats_now().dirty_cards;
+	for (size_t i = 0; i < stores; i++)
+		TN_SET(refs->items[i * 16 % tn_length(refs)], refs);
+	collect_now(0);
+	return stats_now().dirty_cards - cards;
+}
+
+static void only_a_flood_of_old_stores_dirties_cards_and_not_too_many(void)
+{
+	struct refs *refs = tn_new_array(&refs_type, 4 * MB);
+
+	assert_int_equal(cards_dirtied_by_old_stores(refs, 60000), 0);
+	assert_in_range(cards_dirtied_by_old_stores(refs, 200000), 10000, 30000);
+	assert_in_range(cards_dirtied_by_old_stores(refs, 4000000), 30000, 65536);
+}
+
 static void loh_holes_coalesce_and_are_reused(void)
 {
 	struct tn_handle *row[6];
@@ -360,6 +381,8 @@ int main(void)
 		gc_test(card_stays_dirty_until_the_child_is_as_old),
 		gc_test(pinned_child_ages_and_keeps_its_card),
 		gc_test(freed_large_array_leaves_no_dirty_cards),
+		gc_test_with(only_a_flood_of_old_stores_dirties_cards_and_not_too_many,
+			     "TENURE_WORKERS=1"),
 		gc_test(loh_holes_coalesce_and_are_reused),
 		gc_test_with(gen2_size_is_live_plus_gaps_and_compaction_closes_them, ""),
 		gc_test_with(reversed_chain_of_dependents_is_followed_in_one_go, ""),
