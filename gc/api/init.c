@@ -15,14 +15,29 @@ static struct lock init_lock;
 static bool started;
 
 /*
+ * Whoever has the lock may start threads: the helpers, the marker or the finalizer thread.
+ * The last needs the lock to get ready, so they are waited for without it.
+ */
+static void lock_heap_between_thread_starts(void)
+{
+	thread_enter();
+	heap_lock();
+	for (int waits = 0; waits < 3 && os_threads_starting(); waits++) {
+		heap_unlock();
+		thread_leave();
+		os_await_threads();
+		thread_enter();
+		heap_lock();
+	}
+}
+
+/*
  * The world is not stopped, since a stopped thread might hold a lock that fork()
  * needs. What threads do without these locks leaves the heap sound after any store.
  */
 static void before_fork(void)
 {
-	os_await_threads();
-	thread_enter();
-	heap_lock();
+	lock_heap_between_thread_starts();
 	background_hold();
 	lock_take(&handles.lock);
 	lock_take(&mark_job.lock);

@@ -125,6 +125,11 @@ void os_await_threads(void)
 		os_wait(&starting_threads, count, deadline_ns);
 }
 
+bool os_threads_starting(void)
+{
+	return READ_ONCE(starting_threads);
+}
+
 void os_forget_threads(void)
 {
 	os_own_threads = 0;

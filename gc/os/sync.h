@@ -16,6 +16,7 @@ extern unsigned int os_own_threads;
  * uses malloc(), and a child would inherit the lock of one that ignores forks, as ASan's does.
  */
 void os_await_threads(void);
+bool os_threads_starting(void);
 /* In the child. */
 void os_forget_threads(void);
 

@@ -51,7 +51,7 @@ static TN_TYPE_WITH(port_type, (.finalizer = close_port), struct port);
 
 static struct link *volatile kept;
 static void *volatile latest;
-static volatile bool spinning, released;
+static volatile bool spinning, released, working;
 static pthread_t spinner;
 
 static void run_step(char *step);
@@ -241,18 +241,21 @@ static void start_spinner(const char *kind)
 
 static void *work_forever(void *unused)
 {
-	for (;;) {
+	for (working = true;;) {
 		churn("1");
 		ports("1000");
 	}
 	return unused;
 }
 
+/* It waits, since a thread that is starting may hold a lock of ASan's across a fork. */
 static void start_worker(const char *unused)
 {
 	pthread_t thread;
 
 	tn_thread_create(&thread, NULL, work_forever, (void *)unused);
+	while (!working)
+		usleep(100);
 }
 
 /* The child runs these steps, separated by commas. */
