@@ -138,7 +138,7 @@ static void static_thread_locals_of_an_opened_object_are_roots(void **state)
 	run_ok("%s -O2 -fPIC -shared -DPLACE=opened_place -ftls-model=initial-exec -o opened.so " SOURCES
 	       "places.c",
 	       compilers[0].c);
-	assert_string_equal(run("./program ./opened.so").out, "");
+	assert_string_equal(run_ok("./program ./opened.so"), "");
 }
 
 static void asan_client_works_with_the_plain_library(void **state)

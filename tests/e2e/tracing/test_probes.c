@@ -17,7 +17,10 @@ static void assert_plain_probes(const char *file)
 		assert_null(strstr(strstr(notes, line) + 1, line));
 	}
 	assert_null(strstr(notes, "Semaphore: 0x0000000000000000"));
-	assert_string_equal(run("grep Arguments: notes | grep '[([:]..*[([:]'").out, "");
+	/* Each is a register or a constant, on x86-64 or aarch64. */
+	assert_string_equal(
+		run_ok("sed -nE 's/ -?[1248]@[%%$]?[a-z0-9]+//g; s/ *Arguments:/:/p' notes | uniq"),
+		":\n");
 }
 
 static void each_probe_has_one_site_a_semaphore_and_plain_arguments(void **state)

@@ -60,16 +60,29 @@ static void undeclared_sleeper_is_stopped(void)
 	collect_during(sleep_undeclared, 30);
 }
 
+static ssize_t write_slowly(void *cookie, const char *text, size_t bytes)
+{
+	(void)cookie, (void)text;
+	poll(NULL, 0, 1);
+	return (ssize_t)bytes;
+}
+
+/* malloc_stats() holds the arena's lock while it prints, and the stream's. */
 static void take_libc_locks(void)
 {
 	static FILE *sink;
-	void *volatile block = malloc(100000);
+	FILE *errors = stderr;
 
-	if (!sink)
-		sink = fopen("/dev/null", "w");
-	fprintf(sink, "%p %f\n", block, 1.5);
-	fflush(NULL);
-	free(block);
+	if (!sink) {
+		sink = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_slowly });
+		setvbuf(sink, NULL, _IONBF, 0);
+	}
+	stderr = sink;
+	if (!SANITIZED)
+		malloc_stats();
+	fprintf(stderr, "%f\n", 1.5);
+	stderr = errors;
+	usleep(100);
 }
 
 static void thread_stopped_in_malloc_or_stdio_blocks_no_collection(void)
@@ -79,20 +92,17 @@ static void thread_stopped_in_malloc_or_stdio_blocks_no_collection(void)
 	collect_during(take_libc_locks, 150);
 }
 
-static int count_library(struct dl_phdr_info *info, size_t size, void *count)
+static int linger_in_loader(struct dl_phdr_info *info, size_t size, void *unused)
 {
-	(void)info, (void)size;
-	for (int i = 0; i < 1000; i++)
-		++*(volatile int *)count;
-	return 0;
+	(void)info, (void)size, (void)unused;
+	poll(NULL, 0, 1);
+	return 1;
 }
 
 static void take_loader_lock(void)
 {
-	int count = 0;
-
-	dl_iterate_phdr(count_library, &count);
-	usleep(1);
+	dl_iterate_phdr(linger_in_loader, NULL);
+	usleep(100);
 }
 
 static void thread_stopped_in_the_loader_blocks_no_collection(void)
@@ -238,6 +248,41 @@ static void native_call_is_not_signalled_and_its_buffer_stays(void)
 	collect_often(12);
 	assert_int_equal(write(pipe_ends[1], "hello", 6), 6);
 	join_thread(thread);
+}
+
+static void *await_release(void *unused)
+{
+	STORE(ready, 1);
+	await(LOAD(ready) == 2);
+	STORE(ready, 3);
+	return unused;
+}
+
+static void *return_from_native(void *unused)
+{
+	tn_call_native(await_release, NULL);
+	STORE(done, 1);
+	return unused;
+}
+
+static int release_native(void *object, void *unused)
+{
+	(void)object, (void)unused;
+	STORE(ready, 2);
+	await(LOAD(ready) == 3);
+	poll(NULL, 0, 50);
+	return 1 + LOAD(done);
+}
+
+static void native_call_returns_only_after_the_pause(void)
+{
+	struct node *node = new_node(0);
+	pthread_t thread = start_thread(return_from_native, NULL);
+
+	await(LOAD(ready));
+	assert_int_equal(tn_walk(release_native, NULL), 1);
+	join_thread(thread);
+	TN_KEEP_ALIVE(node);
 }
 
 static void *native_level(void *depth);
@@ -500,6 +545,7 @@ int main(void)
 		gc_test_unstarted(another_stop_signal_leaves_sigurg_alone),
 		gc_test(stray_stop_signal_is_harmless),
 		gc_test(native_call_is_not_signalled_and_its_buffer_stays),
+		gc_test(native_call_returns_only_after_the_pause),
 		gc_test(native_and_managed_calls_nest),
 		gc_test(allocation_attaches_and_exit_detaches),
 		gc_test(cancelled_thread_detaches),
