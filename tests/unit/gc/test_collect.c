@@ -126,10 +126,10 @@ static void freed_large_array_leaves_no_dirty_cards(void)
 
 	with_held(fill_with_nodes, large);
 	tn_handle_free(large);
+	cards = stats_now().dirty_cards;
 	collect_now(2);
 	reused = tn_new_array(&bytes_type, LARGE_BYTES);
 	memset(reused->data, 0x55, LARGE_BYTES);
-	cards = stats_now().dirty_cards;
 	collect_now(1);
 	assert_int_equal(stats_now().dirty_cards, cards);
 }

@@ -1,4 +1,8 @@
 /* A forked child has one thread and a whole heap, whatever the others were doing. */
+#include "gc/collect/background.h"
+#include "gc/os/limits.h"
+
+/* Last, because cmocka's macro fail() would rename the collector's function. */
 #include "tests/unit/gc/fixture.h"
 
 #define LIST_LENGTH 30000
@@ -124,6 +128,25 @@ static void child_drops_the_roots_of_other_threads(void)
 	join_thread(thread);
 }
 
+static void start_afresh(void)
+{
+	size_t threads = limits_count_threads();
+
+	assert_int_equal(LOAD(background.phase), BACKGROUND_IDLE);
+	marker_allow(MARKER_FREE);
+	compact();
+	assert_in_range(limits_count_threads(), threads + 3, threads + 4);
+}
+
+static void child_drops_the_marking_and_starts_its_own_helpers(void)
+{
+	need_threads_after_fork();
+	list = hold_list(LIST_LENGTH);
+	marker_allow(0);
+	start_background();
+	assert_int_equal(run_in_child(start_afresh, NULL, 0), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -132,6 +155,8 @@ int main(void)
 			     "TENURE_SERVER=1 TENURE_WORKERS=3"),
 		gc_test(fork_during_a_background_collection),
 		gc_test(fork_while_a_finalizer_is_blocked),
+		gc_test_with(child_drops_the_marking_and_starts_its_own_helpers,
+			     "TENURE_SERVER=1 TENURE_WORKERS=4"),
 		gc_test(grandchildren_collect_too),
 		gc_test(child_drops_the_roots_of_other_threads),
 	};

@@ -3,6 +3,7 @@
 #include "tests/unit/gc/fixture.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 static size_t resident_bytes(void)
@@ -138,6 +139,33 @@ static void heap_starts_and_runs_out_under_an_address_space_limit(void)
 	assert_non_null(on_thread(malloc_and_free, &limit));
 }
 
+static void reserve_space(size_t bytes)
+{
+	assert_ptr_not_equal(mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+			     MAP_FAILED);
+}
+
+static void start_in_a_gigabyte(size_t taken_bytes)
+{
+	if (SANITIZED || EMULATED)
+		skip_because("the address space is not the program's alone");
+	assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){ 1024 * MB, 1024 * MB }), 0);
+	reserve_space(taken_bytes);
+	assert_int_equal(tn_init(&(struct tn_config){ .heap_limit_bytes = 400 * MB }), 0);
+	assert_list(new_list(1000), 1000);
+}
+
+static void heap_leaves_the_program_address_space(void)
+{
+	start_in_a_gigabyte(MB);
+	reserve_space(256 * MB);
+}
+
+static void heap_takes_less_address_space_when_most_is_taken(void)
+{
+	start_in_a_gigabyte(700 * MB);
+}
+
 static void *spike(void *large)
 {
 	struct refs *refs = tn_new_array(&refs_type, 128);
@@ -250,6 +278,8 @@ int main(void)
 			     "TENURE_HEAP_LIMIT=32M TENURE_LATENCY=low"),
 		gc_test_with(finalizable_garbage_does_not_exhaust_the_heap,
 			     "TENURE_HEAP_LIMIT=16M"),
+		gc_test_unstarted(heap_leaves_the_program_address_space),
+		gc_test_unstarted(heap_takes_less_address_space_when_most_is_taken),
 		gc_test_unstarted(heap_starts_and_runs_out_under_an_address_space_limit),
 		gc_test_with(idle_program_gives_back_freed_regions, ""),
 		gc_test_with(idle_program_gives_back_freed_large_objects, ""),
