@@ -10,12 +10,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "probes/symbols/spans.h"
+
 #define MAX_BUILD_ID_BYTES 32
+#define MAX_SCOPES 64
 
 struct resolved {
 	uint64_t file_offset;
 	size_t count;
 	struct frame frames[];
+};
+
+struct unit {
+	Dwarf_Off offset;
+	Dwarf_Die die;
+	struct spans functions;
 };
 
 struct module {
@@ -25,7 +34,11 @@ struct module {
 	int fd; /* until libdwfl takes it */
 	Dwfl *dwfl;
 	Dwfl_Module *code;
-	void *resolved; /* a tsearch() tree */
+	bool indexed;
+	Dwarf *debug_info; /* or NULL */
+	Dwarf_Addr bias;   /* of its addresses */
+	struct spans symbols, unit_spans;
+	void *units, *resolved; /* tsearch() trees of those that were asked for */
 	char build_id[2 * MAX_BUILD_ID_BYTES + 1];
 	char path[];
 };
@@ -59,6 +72,12 @@ struct module *module_get(struct module **modules, const struct mapping *mapping
 	return module;
 }
 
+static void free_unit(void *unit)
+{
+	free(((struct unit *)unit)->functions.items);
+	free(unit);
+}
+
 void module_put(struct module **modules, struct module *module)
 {
 	if (--module->users)
@@ -69,6 +88,9 @@ void module_put(struct module **modules, struct module *module)
 	if (module->fd >= 0)
 		close(module->fd);
 	tdestroy(module->resolved, free);
+	tdestroy(module->units, free_unit);
+	free(module->symbols.items);
+	free(module->unit_spans.items);
 	dwfl_end(module->dwfl);
 	free(module);
 }
@@ -115,20 +137,49 @@ static uint64_t link_address(const struct module *module, uint64_t file_offset)
 	return file_offset;
 }
 
-/* libdw's own look-up needs .debug_aranges, which clang leaves out. */
-static Dwarf_Die *find_unit(Dwfl_Module *code, uint64_t address, Dwarf_Addr *bias)
+static void index_code(struct module *module)
 {
-	Dwarf_Die *unit = dwfl_module_addrdie(code, address, bias);
-
-	if (unit && dwarf_haspc(unit, address - *bias) > 0)
-		return unit;
-	for (unit = NULL; (unit = dwfl_module_nextcu(code, unit, bias));)
-		if (dwarf_haspc(unit, address - *bias) > 0)
-			return unit;
-	return NULL;
+	if (module->indexed)
+		return;
+	module->indexed = true;
+	spans_of_symbols(&module->symbols, module->code, STT_FUNC);
+	/* From the units themselves, as clang leaves out .debug_aranges. */
+	module->debug_info = dwfl_module_getdwarf(module->code, &module->bias);
+	if (module->debug_info)
+		spans_of_units(&module->unit_spans, module->debug_info);
 }
 
-/* Collects the functions whose code holds the address, outermost first. */
+static int compare_units(const void *left, const void *right)
+{
+	const struct unit *a = left, *b = right;
+
+	return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static struct unit *find_unit(struct module *module, uint64_t address)
+{
+	const struct span *span = spans_find(&module->unit_spans, address);
+	struct unit **found, *unit;
+
+	if (!span)
+		return NULL;
+	found = tfind(&(struct unit){ .offset = span->die }, &module->units, compare_units);
+	if (found)
+		return *found;
+	unit = malloc(sizeof(*unit));
+	if (!unit)
+		return NULL;
+	*unit = (struct unit){ .offset = span->die };
+	if (!dwarf_offdie(module->debug_info, span->die, &unit->die) ||
+	    !tsearch(unit, &module->units, compare_units)) {
+		free(unit);
+		return NULL;
+	}
+	spans_of_functions(&unit->functions, &unit->die);
+	return unit;
+}
+
+/* Collects the functions within a scope whose code holds the address, outermost first. */
 static size_t find_functions(Dwarf_Die *scope, uint64_t address, Dwarf_Die *functions, size_t room)
 {
 	Dwarf_Die child;
@@ -139,11 +190,7 @@ static size_t find_functions(Dwarf_Die *scope, uint64_t address, Dwarf_Die *func
 		int tag = dwarf_tag(&child);
 		size_t count;
 
-		if (tag == DW_TAG_namespace) {
-			count = find_functions(&child, address, functions, room - 1);
-			if (count)
-				return count;
-		} else if (dwarf_haspc(&child, address) > 0) {
+		if (dwarf_haspc(&child, address) > 0) {
 			count = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 			functions[0] = child;
 			return count + find_functions(&child, address, functions + count, room - 1);
@@ -162,13 +209,14 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 }
 
 /* `place` comes with what the symbol table says, and is moved outwards call by call. */
-static size_t read_debug_info(Dwarf_Die *unit, uint64_t address, struct frame place,
-			      struct frame *frames)
+static size_t read_debug_info(Dwarf *debug_info, struct unit *unit, uint64_t address,
+			      struct frame place, struct frame *frames)
 {
-	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+	const struct span *outermost = spans_find(&unit->functions, address);
+	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
 	Dwarf_Files *files = NULL;
-	Dwarf_Die functions[64];
-	size_t depth, count = 0;
+	Dwarf_Die functions[MAX_SCOPES];
+	size_t depth = 0, count = 0;
 	int number = 0;
 
 	if (line && !dwarf_lineno(line, &number)) {
@@ -176,8 +224,9 @@ static size_t read_debug_info(Dwarf_Die *unit, uint64_t address, struct frame pl
 		place.line = (uint32_t)number;
 	}
 	frames[0] = place;
-	dwarf_getsrcfiles(unit, &files, NULL);
-	depth = find_functions(unit, address, functions, sizeof(functions) / sizeof(*functions));
+	dwarf_getsrcfiles(&unit->die, &files, NULL);
+	if (outermost && dwarf_offdie(debug_info, outermost->die, functions))
+		depth = 1 + find_functions(functions, address, functions + 1, MAX_SCOPES - 1);
 	while (depth-- && count < MODULE_MAX_FRAMES) {
 		frames[count] = place;
 		frames[count++].function = dwarf_diename(&functions[depth]) ?: place.function;
@@ -191,8 +240,9 @@ static size_t read_debug_info(Dwarf_Die *unit, uint64_t address, struct frame pl
 static size_t read_frames(struct module *module, uint64_t file_offset, struct frame *frames)
 {
 	struct frame place = { .module = module->path, .offset = file_offset };
-	Dwarf_Addr bias, call;
-	Dwarf_Die *unit;
+	const struct span *symbol;
+	struct unit *unit;
+	Dwarf_Addr call;
 
 	if (module->fd >= 0)
 		load(module);
@@ -201,10 +251,13 @@ static size_t read_frames(struct module *module, uint64_t file_offset, struct fr
 		place.offset = link_address(module, file_offset);
 		/* The return address may already belong to the next line. */
 		call = place.offset - 1;
-		place.function = dwfl_module_addrname(module->code, call);
-		unit = find_unit(module->code, call, &bias);
+		index_code(module);
+		symbol = spans_find(&module->symbols, call);
+		place.function = symbol ? symbol->name : NULL;
+		unit = find_unit(module, call - module->bias);
 		if (unit)
-			return read_debug_info(unit, call - bias, place, frames);
+			return read_debug_info(module->debug_info, unit, call - module->bias, place,
+					       frames);
 	}
 	frames[0] = place;
 	return 1;
