@@ -24,6 +24,7 @@ CREATE TABLE runs (
 	max_size_bytes INTEGER,         -- the file's limit while this run was recorded
 	command_status INTEGER          -- of the launched command, as a shell gives it
 );
+CREATE INDEX runs_by_batch ON runs (batch);
 
 CREATE TABLE labels (
 	run_id INTEGER, key TEXT, value TEXT,

@@ -25,6 +25,7 @@ SELECT launch,
 FROM chosen r GROUP BY launch ORDER BY launch;
 
 -- name: run_totals
+-- Each step carries the last one's columns on: joined side by side, they would cost runs squared.
 , counted AS (
 	SELECT r.*, f.allocated_bytes AS allocated_before, f.loh_allocated_bytes AS loh_before,
 		f.promoted_bytes AS promoted_before, f.pause_ns AS pause_before,
@@ -33,36 +34,36 @@ FROM chosen r GROUP BY launch ORDER BY launch;
 	FROM chosen r LEFT JOIN heap f ON r.inherits AND f.run_id = r.id AND (f.time_ns, f.seq) =
 		(SELECT time_ns, seq FROM heap WHERE run_id = r.id ORDER BY time_ns, seq LIMIT 1)
 ), added AS (
-	SELECT r.id, total(c.collections) AS gen0,
+	SELECT r.*, total(c.collections) AS gen0_added,
 		CASE WHEN ifnull(min(c.generation), 0) >= 0 THEN
-			total(c.collections * (c.generation >= 1)) END AS gen1,
+			total(c.collections * (c.generation >= 1)) END AS gen1_added,
 		CASE WHEN ifnull(min(c.generation), 0) >= 0 THEN
-			total(c.collections * (c.generation >= 2)) END AS gen2,
-		sum(c.promoted_bytes) AS promoted,
-		CASE WHEN count(c.run_id) THEN sum(c.pause_ns) ELSE 0 END AS pause
-	FROM chosen r LEFT JOIN collection_totals c ON c.run_id = r.id GROUP BY r.id
+			total(c.collections * (c.generation >= 2)) END AS gen2_added,
+		sum(c.promoted_bytes) AS promoted_added,
+		CASE WHEN count(c.run_id) THEN sum(c.pause_ns) ELSE 0 END AS pause_added
+	FROM counted r LEFT JOIN collection_totals c ON c.run_id = r.id GROUP BY r.id
 ), marked AS (
-	SELECT r.id, total(p.operations * NOT skipped(p.name)) AS operations,
-		total(p.allocated_bytes * skipped(p.name)) AS allocated,
-		total(p.loh_allocated_bytes * skipped(p.name)) AS loh,
-		total(p.promoted_bytes * skipped(p.name)) AS promoted,
-		total(p.gen0_collections * skipped(p.name)) AS gen0,
-		total(p.gen1_collections * skipped(p.name)) AS gen1,
-		total(p.gen2_collections * skipped(p.name)) AS gen2,
-		total(p.pause_ns * skipped(p.name)) AS pause,
-		total(p.duration_ns * skipped(p.name)) AS elapsed
-	FROM chosen r LEFT JOIN phases p ON p.run_id = r.id GROUP BY r.id
+	SELECT r.*, total(p.operations * NOT skipped(p.name)) AS operations,
+		total(p.allocated_bytes * skipped(p.name)) AS allocated_skipped,
+		total(p.loh_allocated_bytes * skipped(p.name)) AS loh_skipped,
+		total(p.promoted_bytes * skipped(p.name)) AS promoted_skipped,
+		total(p.gen0_collections * skipped(p.name)) AS gen0_skipped,
+		total(p.gen1_collections * skipped(p.name)) AS gen1_skipped,
+		total(p.gen2_collections * skipped(p.name)) AS gen2_skipped,
+		total(p.pause_ns * skipped(p.name)) AS pause_skipped,
+		total(p.duration_ns * skipped(p.name)) AS elapsed_skipped
+	FROM added r LEFT JOIN phases p ON p.run_id = r.id GROUP BY r.id
 ), net AS (
-	SELECT r.launch, sum(m.operations) AS operations, sum(r.duration_ns - m.elapsed) AS elapsed,
-		sum(l.allocated_bytes - ifnull(r.allocated_before, 0) - m.allocated) AS allocated,
-		sum(l.loh_allocated_bytes - ifnull(r.loh_before, 0) - m.loh) AS loh_allocated,
-		sum(ifnull(l.promoted_bytes - ifnull(r.promoted_before, 0), a.promoted) - m.promoted)
+	SELECT launch, sum(operations) AS operations, sum(duration_ns - elapsed_skipped) AS elapsed,
+		sum(l.allocated_bytes - ifnull(allocated_before, 0) - allocated_skipped) AS allocated,
+		sum(l.loh_allocated_bytes - ifnull(loh_before, 0) - loh_skipped) AS loh_allocated,
+		sum(ifnull(l.promoted_bytes - ifnull(promoted_before, 0), promoted_added) - promoted_skipped)
 			AS promoted,
-		sum(ifnull(l.pause_ns - ifnull(r.pause_before, 0), a.pause) - m.pause) AS pause_total,
-		sum(ifnull(l.gen0_collections - ifnull(r.gen0_before, 0), a.gen0) - m.gen0) AS gen0,
-		sum(ifnull(l.gen1_collections - ifnull(r.gen1_before, 0), a.gen1) - m.gen1) AS gen1,
-		sum(ifnull(l.gen2_collections - ifnull(r.gen2_before, 0), a.gen2) - m.gen2) AS gen2
-	FROM counted r JOIN added a USING (id) JOIN marked m USING (id)
+		sum(ifnull(l.pause_ns - ifnull(pause_before, 0), pause_added) - pause_skipped) AS pause_total,
+		sum(ifnull(l.gen0_collections - ifnull(gen0_before, 0), gen0_added) - gen0_skipped) AS gen0,
+		sum(ifnull(l.gen1_collections - ifnull(gen1_before, 0), gen1_added) - gen1_skipped) AS gen1,
+		sum(ifnull(l.gen2_collections - ifnull(gen2_before, 0), gen2_added) - gen2_skipped) AS gen2
+	FROM marked r
 	LEFT JOIN heap l ON l.run_id = r.id AND (l.time_ns, l.seq) =
 		(SELECT time_ns, seq FROM heap WHERE run_id = r.id
 		 ORDER BY time_ns DESC, seq DESC LIMIT 1)

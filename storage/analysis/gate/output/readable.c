@@ -47,7 +47,8 @@ static bool fill(const void *arg, size_t index, int column, struct grid_cell *ce
 	enum metric metric = row->rule.figure.metric;
 	const char *about = figure_noise(&row->rule.figure) == NOISE_SAMPLING ? "~" : "";
 
-	if (row->quiet && row->outcome <= GATE_NOTE)
+	/* A doubt that many rows share has one remark, which names them. */
+	if (row->quiet && row->outcome != GATE_FAIL && (row->outcome <= GATE_NOTE || !row->message))
 		return false;
 	if (column == FIGURE)
 		cell_printf(cell, "%s", row->title);
