@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/snapshot_file.h"
@@ -28,16 +27,6 @@ struct heap_diff {
 	struct problem problem;
 };
 
-static void split_name(struct side *side, const char *name)
-{
-	const char *at = strrchr(name, '@');
-	bool numbered = at && at[1] && !at[1 + strspn(at + 1, "0123456789")] && access(name, F_OK);
-
-	snprintf(side->path, sizeof(side->path), "%.*s", numbered ? (int)(at - name) : PATH_MAX - 1,
-		 name);
-	side->id = numbered ? strtoll(at + 1, NULL, 10) : 0;
-}
-
 static enum snapshot_pair offered_by(const char *name)
 {
 	enum snapshot_pair pair = PAIR_NONE;
@@ -45,7 +34,7 @@ static enum snapshot_pair offered_by(const char *name)
 	struct side side = { .reader.problem = &problem };
 	struct rows rows;
 
-	split_name(&side, name);
+	side.id = snapshot_name_split(name, side.path);
 	if (side.id || snapshot_file_detect(side.path))
 		return PAIR_ALONE;
 	if (history_open(side.path, &side.reader.db, &problem))
@@ -228,8 +217,8 @@ int diff_snapshots(const char *before, const char *after, enum gate_format forma
 	struct heap_diff diff = { 0 };
 	int err;
 
-	split_name(&diff.sides[0], before);
-	split_name(&diff.sides[1], after ?: before);
+	diff.sides[0].id = snapshot_name_split(before, diff.sides[0].path);
+	diff.sides[1].id = snapshot_name_split(after ?: before, diff.sides[1].path);
 	err = compare(&diff, !after);
 	if (!err && format == GATE_JSON)
 		err = print_json(&diff);

@@ -5,13 +5,13 @@
 #include "storage/analysis/gate/alerts.h"
 #include "storage/writer.h"
 
-static void on_alert(void *arg, const struct alert *alert)
+static void on_alert(void *arg, const char *alert)
 {
 	const struct live_alerts *live = arg;
 	const struct watch_options *watch = &live->options->watch;
-	char text[sizeof(alert->text) + 8];
+	char text[520];
 
-	snprintf(text, sizeof(text), "ALERT %s", alert->text);
+	snprintf(text, sizeof(text), "ALERT %s", alert);
 	if (live->show)
 		live->show(watch->notice_arg, text);
 	else

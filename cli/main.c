@@ -38,6 +38,11 @@ static int run_command(int argc, char **argv)
 			return cli_command->run(argc, argv);
 		}
 	}
+	if (argv[0][0] == '-')
+		return cli_usage_error("the command comes first, and %s after it", argv[0]);
+	if (strpbrk(argv[0], "./"))
+		return cli_usage_error("a command must come before %s, such as report or top",
+				       argv[0]);
 	return cli_usage_error("unknown command '%s'; the nearest is '%s'", argv[0], nearest.name);
 }
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -14,6 +16,15 @@ const char *snapshot_name_variable(void *variables, const struct heap_module *mo
 {
 	return variables_name(variables, &(struct variable_place){ module->start, module->path,
 								   module->build_id, offset });
+}
+
+int64_t snapshot_name_split(const char *name, char path[static PATH_MAX])
+{
+	const char *at = strrchr(name, '@');
+	bool numbered = at && at[1] && !at[1 + strspn(at + 1, "0123456789")] && access(name, F_OK);
+
+	snprintf(path, PATH_MAX, "%.*s", numbered ? (int)(at - name) : PATH_MAX - 1, name);
+	return numbered ? strtoll(at + 1, NULL, 10) : 0;
 }
 
 bool snapshot_file_detect(const char *path)

@@ -243,7 +243,7 @@ const struct command top_command = {
 		"  -o, --output FILE     keep the session in this history\n" RECORDING_USAGE
 		"  --once                print one plain frame, also on a terminal\n"
 		"  --view NAME           overview, collections, allocation, loh, finalizers, cards,\n"
-		"                        findings, heap or runs\n"
+		"                        findings, heap, output or runs\n"
 		"  --run N               replay this run (default: the latest recording's longest)\n"
 		"  --at PLACE            replay from a time (1:30, 90s) or a collection ('#120')\n"
 		"  --ascii               draw with ASCII characters only\n",

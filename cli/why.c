@@ -245,6 +245,7 @@ static int run_why(int argc, char **argv)
 	struct question question = {
 		.reader.problem = &problem, .limit = DEFAULT_LIMIT, .generation = ANY, .large = ANY
 	};
+	char path[PATH_MAX];
 	int option, err;
 
 	while ((option = cli_option(argc, argv, "s:g:n:", options)) != -1) {
@@ -262,7 +263,8 @@ static int run_why(int argc, char **argv)
 	if (question.large == 1 && question.generation != ANY && question.generation != 2)
 		return cli_usage_error("the LOH is part of gen2, not of gen%d",
 				       question.generation);
-	err = snapshot_file_open(argv[optind], &question.reader.db, &problem)
+	question.snapshot = snapshot_name_split(argv[optind], path) ?: question.snapshot;
+	err = snapshot_file_open(path, &question.reader.db, &problem)
 		      ?: answer(&question, argv + optind + 1);
 	sqlite3_close(question.reader.db);
 	return err ? cli_error("%s", problem.text) : 0;
@@ -276,7 +278,7 @@ const struct command why_command = {
 		"Prints the types and roots that retain most, and the paths from a root that hold\n"
 		"most, of all objects or of one TYPE. FILE is a history, or a file that\n"
 		"tn_snapshot() wrote.\n\n"
-		"  -s, --snapshot N      which snapshot (default: the latest)\n"
+		"  -s, --snapshot N      which snapshot, as with FILE@N (default: the latest)\n"
 		"  -g, --generation N    only objects in generation 0, 1 or 2\n"
 		"  --loh                 only objects in the large object heap\n"
 		"  -n, --limit N         lines in each list (default 5)\n",

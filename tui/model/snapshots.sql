@@ -9,7 +9,8 @@ LIMIT 1;
 
 -- name: snapshot_steps
 -- lasting
-SELECT p.id, iif(step = '', '(itself)', step) AS step, type, path, p.objects,
+SELECT p.id, iif(step = '', '(itself)', step) AS step, type, path,
+	iif(parent_id IS NULL, NULL, p.objects) AS objects, -- a root is no object
 	p.bytes, total_bytes, 1.0 * total_bytes / s.bytes AS share,
 	step || ' ' || ifnull(type, '') AS search,
 	EXISTS (SELECT 1 FROM snapshot_paths c

@@ -87,7 +87,7 @@ static void draw_finding(struct area *page, const struct finding *finding)
 	put(&line, ROLE_FAINT, finding->state == FINDING_CRITICAL ? "  critical" : "  warning");
 	draw_paragraph(page, MARGIN_WIDTH, "evidence", ROLE_PLAIN, finding->evidence);
 	draw_paragraph(page, MARGIN_WIDTH, "culprit", ROLE_STRONG, finding->culprit);
-	draw_paragraph(page, MARGIN_WIDTH, "try", ROLE_PLAIN, finding->advice);
+	draw_paragraph(page, MARGIN_WIDTH, "advice", ROLE_PLAIN, finding->advice);
 	take_top(page, 1);
 }
 

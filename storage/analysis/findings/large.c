@@ -88,6 +88,7 @@ static void blame_neighbours(struct check *check)
 	rows = check_query(check, "kept");
 	rows_bind(&rows, ":large", true);
 	rows_bind(&rows, ":small", false);
+	rows_bind(&rows, ":for_a_while", true);
 	if (rows_next(&rows))
 		check_say(check, culprit, "; between them lives %s",
 			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text);

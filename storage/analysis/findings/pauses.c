@@ -42,11 +42,14 @@ void check_slow_stop(struct check *check)
 	    (row_number(&rows, "max_stop_ns") >= LONG_STOP_NS || is_habitual(check, &rows))) {
 		check_verdict(
 			check, FINDING_WARNING,
-			"Of %s of pauses, %s went on waiting for threads to stop and %s on collecting. "
-			"The longest wait was %s, in collection %" PRId64 ".",
+			"Of %s of pauses, %s went on waiting for threads to stop and %s on collecting",
 			fmt_ns(check->all.pause_ns), fmt_ns(check->all.stop_ns),
-			fmt_ns(check->all.pause_ns - check->all.stop_ns),
-			fmt_ns(row_number(&rows, "max_stop_ns")), row_integer(&rows, "seq"));
+			fmt_ns(check->all.pause_ns - check->all.stop_ns));
+		if (!isnan(check->all.cpu_ns))
+			check_say(check, evidence, ", which took %s of CPU time",
+				  fmt_ns(check->all.cpu_ns));
+		check_say(check, evidence, ". The longest wait was %s, in collection %" PRId64 ".",
+			  fmt_ns(row_number(&rows, "max_stop_ns")), row_integer(&rows, "seq"));
 		if (row_integer(&rows, "tid"))
 			check_say(
 				check, culprit,

@@ -7,6 +7,8 @@
 
 #include "storage/analysis/gate/comparison.h"
 
+#define MAX_ALERTS 32
+#define TITLE_BYTES 256
 #define LEAST_INTERVAL_S 1.0
 #define MOST_CPU_SHARE 0.005
 /* A program's first moments say little of its share of time in the collector. */
@@ -14,17 +16,16 @@
 
 struct alerts {
 	struct budget budget;
-	void (*raised)(void *arg, const struct alert *alert);
+	alert_fn *raised;
 	void *arg;
 	bool names_types;
 	int64_t batch, repeat;
 	double due_s;
-	struct alert items[ALERTS_MAX];
+	char titles[MAX_ALERTS][TITLE_BYTES]; /* of the figures raised in this repeat */
 	size_t count;
 };
 
-int alerts_open(struct alerts **result, const char *budget_path,
-		void (*raised)(void *arg, const struct alert *alert), void *arg,
+int alerts_open(struct alerts **result, const char *budget_path, alert_fn *raised, void *arg,
 		struct problem *problem)
 {
 	struct alerts *alerts = calloc(1, sizeof(*alerts));
@@ -60,28 +61,15 @@ void alerts_close(struct alerts *alerts)
 	free(alerts);
 }
 
-const struct alert *alerts_list(const struct alerts *alerts, size_t *count)
-{
-	*count = alerts->count;
-	return alerts->items;
-}
-
 static void raise_alert(struct alerts *alerts, const struct gate_row *row)
 {
-	struct alert fresh = { .active = true }, *alert = alerts->items;
-
-	snprintf(fresh.title, sizeof(fresh.title), "%s", row->title);
-	snprintf(fresh.text, sizeof(fresh.text), "%s", row->message ?: row->title);
-	while (alert < alerts->items + alerts->count && strcmp(alert->title, fresh.title) != 0)
-		alert++;
-	if (alert == alerts->items + ALERTS_MAX)
+	for (size_t i = 0; i < alerts->count; i++)
+		if (!strncmp(alerts->titles[i], row->title, TITLE_BYTES - 1))
+			return;
+	if (alerts->count == MAX_ALERTS)
 		return;
-	*alert = fresh;
-	if (alert < alerts->items + alerts->count)
-		return;
-	alerts->count++;
-	if (alerts->raised)
-		alerts->raised(alerts->arg, alert);
+	snprintf(alerts->titles[alerts->count++], TITLE_BYTES, "%s", row->title);
+	alerts->raised(alerts->arg, row->message ?: row->title);
 }
 
 /* The operations of a phase are told when it ends, so until then a figure per one is too high. */
@@ -103,8 +91,6 @@ static int judge(struct alerts *alerts, struct batch *recording)
 		comparison_measure(&c);
 		comparison_judge(&c, FALSE_ALARM_CHANCE);
 		comparison_explain(&c);
-		for (size_t i = 0; i < alerts->count; i++)
-			alerts->items[i].active = false;
 		for (size_t i = 0; i < c.count; i++)
 			if (c.rows[i].over_limit &&
 			    !is_premature(recording, &c.rows[i].rule.figure))

@@ -7,24 +7,17 @@
 
 #include <sqlite3.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "gc/trace/problem.h"
 
-#define ALERTS_MAX 32
-
-struct alert {
-	char title[256];
-	char text[512]; /* "allocated is 12 MB, 2 MB over its limit of 10 MB: 92% of it is ..." */
-	bool active;	/* false once the figure is back within its limit */
-};
+/* "allocated is 12 MB, 2 MB over its limit of 10 MB: 92% of it is ..." */
+typedef void alert_fn(void *arg, const char *text);
 
 struct alerts;
 
-/* Refuses a budget with no limit. `raised` may be NULL; it hears of each figure once a repeat. */
-int alerts_open(struct alerts **result, const char *budget_path,
-		void (*raised)(void *arg, const struct alert *alert), void *arg,
+/* Refuses a budget with no limit. `raised` hears of each figure once a repeat. */
+int alerts_open(struct alerts **result, const char *budget_path, alert_fn *raised, void *arg,
 		struct problem *problem);
 /* NULL is allowed. */
 void alerts_close(struct alerts *alerts);
@@ -35,8 +28,5 @@ void alerts_close(struct alerts *alerts);
  */
 int alerts_update(struct alerts *alerts, sqlite3 *db, int64_t run, bool now,
 		  struct problem *problem);
-
-/* Those of the repeat last judged, oldest first. */
-const struct alert *alerts_list(const struct alerts *alerts, size_t *count);
 
 #endif

@@ -197,6 +197,7 @@ static void recorder_takes_the_programs_and_other_tools_snapshots(void **state)
 			"SELECT group_concat(run_id || reason) FROM (SELECT * FROM snapshots ORDER BY id)"),
 		"1call,2call,1request");
 	assert_contains(why("h.db session -s 2"), SESSION_PATH("995"));
+	assert_contains(why("h.db@2 session"), SESSION_PATH("995"));
 }
 
 static void heap_size_triggers_again_when_it_has_doubled(void **state)

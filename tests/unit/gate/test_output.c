@@ -201,53 +201,47 @@ static void a_budget_is_not_written_over_a_file_or_from_a_cut_recording(void **s
 	assert_refused(run(TENURE " check head.db --write-budget new.ini"), "cut short");
 }
 
-static void count_alert(void *count, const struct alert *alert)
+static void log_alert(void *log, const char *text)
 {
-	(void)alert;
-	++*(int *)count;
+	*(const char **)log = text_of("%s%s\n", *(const char **)log, text);
 }
 
-static const struct alert *alerts_now(struct alerts *alerts, struct fixture *f, size_t *count)
+static void judge_now(struct alerts *alerts, struct fixture *f)
 {
 	struct problem problem;
 
 	fixture_commit(f);
 	assert_int_equal(alerts_update(alerts, writer_db(f->writer), f->run, true, &problem), 0);
-	return alerts_list(alerts, count);
 }
 
 static void an_alert_is_raised_once_while_the_program_runs_and_not_in_warm_up(void **state)
 {
 	struct fixture *f = fixture_open("live.db");
-	const struct alert *list;
+	const char *log = "";
 	struct problem problem;
 	struct alerts *alerts;
-	int raised = 0;
-	size_t count;
 
 	(void)state;
 	write_file("gc.ini", "allocated = +1%\npause_max = 5ms\n[phase serve]\nlive_final = 1 MB");
-	assert_int_equal(alerts_open(&alerts, "gc.ini", count_alert, &raised, &problem), 0);
+	assert_int_equal(alerts_open(&alerts, "gc.ini", log_alert, (void *)&log, &problem), 0);
 	fixture_begin(f);
 	fixture_phase(f, "warmup", 0);
 	fixture_collect(f, 0, 9 * MS);
-	alerts_now(alerts, f, &count);
-	assert_int_equal(count, 0);
+	judge_now(alerts, f);
+	assert_string_equal(log, "");
 
 	f->now_ns += MS;
 	fixture_phase(f, "serve", 0);
 	f->heap.gen2_bytes = 3 * MB;
 	fixture_collect(f, 0, 6 * MS);
-	list = alerts_now(alerts, f, &count);
-	assert_int_equal(count, 2);
-	assert_contains(list[0].text, "pause_max is 6.00 ms, 1.00 ms over its limit of 5.00 ms");
+	judge_now(alerts, f);
+	assert_contains(log, "live_final in phase serve is 3.00 MB");
+	assert_contains(log, "pause_max is 6.00 ms, 1.00 ms over its limit of 5.00 ms");
 
-	f->heap.gen2_bytes = 0;
-	fixture_collect(f, 2, MS);
-	list = alerts_now(alerts, f, &count);
-	assert_true(list[0].active);
-	assert_false(list[1].active);
-	assert_int_equal(raised, 2);
+	log = "";
+	fixture_collect(f, 0, 7 * MS);
+	judge_now(alerts, f);
+	assert_string_equal(log, "");
 	alerts_close(alerts);
 	fixture_close(f);
 }

@@ -226,6 +226,18 @@ static void holes_that_nothing_fits_are_fragmentation_and_no_leak(void **state)
 	assert_found(with_holes(true, 0), "");
 }
 
+static void buffers_that_await_a_collection_are_not_what_lives_between_the_holes(void **state)
+{
+	struct fixture *f = with_holes(false, 0);
+
+	(void)state;
+	/* Each neighbour went in the end, and the last buffers have met no collection. */
+	fixture_death(f, type, site, (struct ev_death){ 0, 100 * KB, 5 * MB, 2, 1, 3, 0 });
+	fixture_alloc(f, fixture_type(f, "struct bundle"), site, MB, 10 * MB);
+	assert_found(f, "loh_fragmentation");
+	assert_contains(findings.items[0].culprit, "between them lives struct session");
+}
+
 static void growing_holes_do_not_hide_a_leak_in_gen2(void **state)
 {
 	(void)state;
@@ -504,6 +516,7 @@ int main(void)
 		e2e_test(a_leak_counts_the_time_since_its_last_full_collection),
 		e2e_test(loading_a_step_and_noise_are_no_leak),
 		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),
+		e2e_test(buffers_that_await_a_collection_are_not_what_lives_between_the_holes),
 		e2e_test(growing_holes_do_not_hide_a_leak_in_gen2),
 		e2e_test(short_lived_large_objects_are_found_when_they_cost),
 		e2e_test(a_queue_that_never_drains_is_a_backlog),
