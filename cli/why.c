@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/snapshot_file.h"
-#include "storage/analysis/heap/path_text.h"
+#include "storage/heap/path_text.h"
 #include "storage/snapshot/query.h"
 #include "storage/text/escape.h"
 #include "storage/text/nearest.h"

@@ -9,7 +9,7 @@
 #ifndef STORAGE_SNAPSHOT_COLUMNS_H
 #define STORAGE_SNAPSHOT_COLUMNS_H
 
-#include "storage/analysis/heap/analysis.h"
+#include "storage/heap/analysis.h"
 
 #define COLUMN_CHUNK_ROWS 16384
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/analysis/heap/array.h"
+#include "storage/heap/array.h"
 
 /* Keeps sums and differences in range, whatever the file holds. */
 #define FIGURE_MASK ((1LL << 56) - 1)

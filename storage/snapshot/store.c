@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/analysis/heap/path_text.h"
 #include "storage/embedded.h"
+#include "storage/heap/path_text.h"
 #include "storage/text/escape.h"
 
 #define RETAINER_ONE_IN 1000

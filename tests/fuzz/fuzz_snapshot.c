@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "storage/analysis/heap/path_text.h"
+#include "storage/heap/path_text.h"
 #include "storage/snapshot/store.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

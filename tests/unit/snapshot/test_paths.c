@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/analysis/heap/path_text.h"
+#include "storage/heap/path_text.h"
 #include "tests/unit/snapshot/sketch.h"
 
 static struct sketch sketch;

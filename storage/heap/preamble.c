@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/analysis/heap/stream.h"
-#include "storage/analysis/heap/word_map.h"
+#include "storage/heap/stream.h"
+#include "storage/heap/word_map.h"
 
 #define MAX_MODULES 4096
 #define MAX_NAME_BYTES 256

@@ -4,15 +4,15 @@
  * Node 0 is the origin, with an edge to every root. Nodes 1 to root_count are the
  * roots, each a name that stands for any number of words. The objects follow.
  */
-#ifndef STORAGE_ANALYSIS_HEAP_GRAPH_H
-#define STORAGE_ANALYSIS_HEAP_GRAPH_H
+#ifndef STORAGE_HEAP_GRAPH_H
+#define STORAGE_HEAP_GRAPH_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "gc/trace/snapshot_format.h"
 #include "gc/trace/snapshot_port.h"
-#include "storage/analysis/heap/array.h"
+#include "storage/heap/array.h"
 
 /* Of nodes, and of edges. */
 #define HEAP_MAX_COUNT (UINT32_MAX - 1)

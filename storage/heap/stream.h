@@ -1,10 +1,10 @@
 /* What the two halves of the stream's parser share: the preamble's, and the objects'. */
-#ifndef STORAGE_ANALYSIS_HEAP_STREAM_H
-#define STORAGE_ANALYSIS_HEAP_STREAM_H
+#ifndef STORAGE_HEAP_STREAM_H
+#define STORAGE_HEAP_STREAM_H
 
 #include <errno.h>
 
-#include "storage/analysis/heap/graph.h"
+#include "storage/heap/graph.h"
 
 /* After its first error a stream gives zeros, so one check covers a whole record. */
 struct stream {

@@ -1,8 +1,8 @@
 /* Who keeps what alive in a heap graph. */
-#ifndef STORAGE_ANALYSIS_HEAP_ANALYSIS_H
-#define STORAGE_ANALYSIS_HEAP_ANALYSIS_H
+#ifndef STORAGE_HEAP_ANALYSIS_H
+#define STORAGE_HEAP_ANALYSIS_H
 
-#include "storage/analysis/heap/paths.h"
+#include "storage/heap/paths.h"
 
 struct heap_analysis {
 	struct heap_graph graph; /* of live objects only */

@@ -1,8 +1,8 @@
 /* Node d dominates node v when every path from the origin to v passes through d. */
-#ifndef STORAGE_ANALYSIS_HEAP_DOMINATORS_H
-#define STORAGE_ANALYSIS_HEAP_DOMINATORS_H
+#ifndef STORAGE_HEAP_DOMINATORS_H
+#define STORAGE_HEAP_DOMINATORS_H
 
-#include "storage/analysis/heap/graph.h"
+#include "storage/heap/graph.h"
 
 /*
  * Each node's immediate dominator, 0 for the origin, in an array that the caller

@@ -1,8 +1,8 @@
 /* Paths in the program's own names. The text is raw: whoever shows it cleans it. */
-#ifndef STORAGE_ANALYSIS_HEAP_PATH_TEXT_H
-#define STORAGE_ANALYSIS_HEAP_PATH_TEXT_H
+#ifndef STORAGE_HEAP_PATH_TEXT_H
+#define STORAGE_HEAP_PATH_TEXT_H
 
-#include "storage/analysis/heap/analysis.h"
+#include "storage/heap/analysis.h"
 
 /*
  * "global g -> table.buckets[] -> entry.next (x31,200) -> entry.value", to be freed; NULL

@@ -4,10 +4,10 @@
  * root, fields and types share a path. Lists and trees fold: a reference between two
  * objects of one type stays on its path, and so does a run of steps that repeats.
  */
-#ifndef STORAGE_ANALYSIS_HEAP_PATHS_H
-#define STORAGE_ANALYSIS_HEAP_PATHS_H
+#ifndef STORAGE_HEAP_PATHS_H
+#define STORAGE_HEAP_PATHS_H
 
-#include "storage/analysis/heap/graph.h"
+#include "storage/heap/graph.h"
 
 /* Past either limit, the middle of a path is left out. */
 #define HEAP_PATH_MAX_DEPTH 24

@@ -1,9 +1,9 @@
-#include "storage/analysis/heap/analysis.h"
+#include "storage/heap/analysis.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "storage/analysis/heap/dominators.h"
+#include "storage/heap/dominators.h"
 
 struct tree_node {
 	uint32_t child, sibling;

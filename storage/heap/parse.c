@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/analysis/heap/stream.h"
-#include "storage/analysis/heap/word_map.h"
+#include "storage/heap/stream.h"
+#include "storage/heap/word_map.h"
 
 #define BLOCK_WORDS 32
 /* No heap is larger. It keeps every sum of sizes far from overflow. */

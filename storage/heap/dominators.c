@@ -5,7 +5,7 @@
  *
  * Apart from `number`, the arrays are indexed by depth-first number and hold such numbers.
  */
-#include "storage/analysis/heap/dominators.h"
+#include "storage/heap/dominators.h"
 
 #include <stdlib.h>
 

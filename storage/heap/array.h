@@ -1,6 +1,6 @@
 /* The arrays of a heap graph. free() releases them. */
-#ifndef STORAGE_ANALYSIS_HEAP_ARRAY_H
-#define STORAGE_ANALYSIS_HEAP_ARRAY_H
+#ifndef STORAGE_HEAP_ARRAY_H
+#define STORAGE_HEAP_ARRAY_H
 
 #include <stddef.h>
 

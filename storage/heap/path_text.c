@@ -1,10 +1,10 @@
-#include "storage/analysis/heap/path_text.h"
+#include "storage/heap/path_text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/analysis/heap/word_map.h"
+#include "storage/heap/word_map.h"
 #include "storage/text/units.h"
 
 #define ARROW " -> "

@@ -1,9 +1,9 @@
-#include "storage/analysis/heap/word_map.h"
+#include "storage/heap/word_map.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "storage/analysis/heap/array.h"
+#include "storage/heap/array.h"
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 #define FNV_PRIME 0x100000001b3ULL

@@ -1,4 +1,4 @@
-#include "storage/analysis/heap/graph.h"
+#include "storage/heap/graph.h"
 
 #include <errno.h>
 #include <stdlib.h>

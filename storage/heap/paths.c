@@ -1,9 +1,9 @@
-#include "storage/analysis/heap/paths.h"
+#include "storage/heap/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "storage/analysis/heap/word_map.h"
+#include "storage/heap/word_map.h"
 
 /* What fits in a move's key. Only roots times types can come near it. */
 #define MAX_PATHS (1U << 22)

@@ -1,6 +1,6 @@
 /* A hash table from one 64-bit word to another, for keys that an outside process chooses. */
-#ifndef STORAGE_ANALYSIS_HEAP_WORD_MAP_H
-#define STORAGE_ANALYSIS_HEAP_WORD_MAP_H
+#ifndef STORAGE_HEAP_WORD_MAP_H
+#define STORAGE_HEAP_WORD_MAP_H
 
 #include <stddef.h>
 #include <stdint.h>

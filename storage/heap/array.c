@@ -1,4 +1,4 @@
-#include "storage/analysis/heap/array.h"
+#include "storage/heap/array.h"
 
 #include <stdint.h>
 #include <stdlib.h>
