@@ -120,7 +120,6 @@ static int start(const struct tn_config *config)
 		return err;
 	os_show_to_leak_checker((void *)heap.base, heap.bytes);
 	os_show_to_leak_checker(layouts, (MAX_TYPES + 1) * sizeof(*layouts));
-	handles_init();
 	pacer_init(&pacer);
 	latency = settings.latency;
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

@@ -121,12 +121,12 @@ static void check_queued(uintptr_t *slot)
 		report("a finalization queue holds", *slot, "where no live object starts");
 }
 
-static void check_handle(uintptr_t object, unsigned int list)
+static void check_handle(uintptr_t object, unsigned int age)
 {
 	if (is_bad(object))
 		report("a handle holds", object, "where no live object starts");
-	else if (is_object(object) && generation_of(object) < list)
-		report("the handle of", object, "is on too old a list (HANDLE-AGE)");
+	else if (is_object(object) && generation_of(object) < age)
+		report("the handle of", object, "is in too old a set (HANDLE-AGE)");
 }
 
 int verify_heap(void)
@@ -141,8 +141,8 @@ int verify_heap(void)
 	check_lines();
 	find_each_object(check_object, NULL);
 	for_each_handle(handle, 2) {
-		check_handle(handle->object, list_);
-		check_handle(handle->dependent, list_);
+		check_handle(handle->object, handle_age(handle));
+		check_handle(handle->dependent, handle_age(handle));
 	}
 	finalize_each_ready(2, check_queued);
 	finalize_each_registered(check_queued);

@@ -12,8 +12,8 @@
 #include "gc/heap/sweep.h"
 #include "gc/thread/roots.h"
 
-/* Handles lie scattered, so each costs the pacer as much as several slots. */
-#define HANDLE_ITEMS 4
+/* A handle is read in several passes, so it costs the pacer more than a slot. */
+#define HANDLE_ITEMS 2
 
 static void age_lists(unsigned int generation)
 {

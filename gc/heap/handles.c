@@ -4,54 +4,55 @@
 #include "gc/heap/object.h"
 #include "gc/os/memory.h"
 
-#define BATCH_HANDLES 1024
-
 struct handles handles;
 
-void handles_init(void)
+static struct handle_page *page_of(const struct tn_handle *handle)
 {
-	for (size_t i = 0; i < GENERATIONS; i++)
-		handles.lists[i].previous = handles.lists[i].next = &handles.lists[i];
+	return (struct handle_page *)((uintptr_t)(handle - handle->index) -
+				      offsetof(struct handle_page, handles));
 }
 
-static void link_before(struct tn_handle *head, struct tn_handle *first, struct tn_handle *last)
-{
-	first->previous = head->previous;
-	head->previous->next = first;
-	last->next = head;
-	head->previous = last;
-}
-
-static void unlink_handle(struct tn_handle *handle)
-{
-	handle->previous->next = handle->next;
-	handle->next->previous = handle->previous;
-}
-
-static size_t age_of(uintptr_t object)
+static unsigned int age_of(uintptr_t object)
 {
 	return is_object(object) ? generation_of(object) : 2;
 }
 
-static void file_handle(struct tn_handle *handle)
+unsigned int handle_age(const struct tn_handle *handle)
 {
-	link_before(&handles.lists[min_size(age_of(handle->object), age_of(handle->dependent))],
-		    handle, handle);
+	unsigned int age = 0;
+
+	while (age < GENERATIONS && !bit_test(page_of(handle)->sets[age], handle->index))
+		age++;
+	return age;
+}
+
+static void file_handle(struct tn_handle *handle, unsigned int age)
+{
+	struct handle_page *page = page_of(handle);
+
+	for (unsigned int gen = age; gen < GENERATIONS; gen++) {
+		bit_set(page->sets[gen], handle->index);
+		if (page->listed[gen])
+			continue;
+		page->listed[gen] = true;
+		page->next[gen] = handles.pages[gen];
+		handles.pages[gen] = page;
+	}
+}
+
+static void make_unused(struct tn_handle *handle, uint32_t index)
+{
+	*handle = (struct tn_handle){ .waiting = handles.unused, .index = index };
+	handles.unused = handle;
 }
 
 static bool reserve_handle(void)
 {
-	struct tn_handle *batch;
+	struct handle_page *page = handles.unused ? NULL : os_map(sizeof(*page));
 
-	if (handles.unused)
-		return true;
-	batch = os_map(BATCH_HANDLES * sizeof(*batch));
-	if (!batch)
-		return false;
-	for (size_t i = 0; i + 1 < BATCH_HANDLES; i++)
-		batch[i].next = &batch[i + 1];
-	handles.unused = batch;
-	return true;
+	for (uint32_t index = PAGE_HANDLES; page && index--;)
+		make_unused(&page->handles[index], index);
+	return handles.unused;
 }
 
 /* Taken now, so that a collection never lacks the memory to resolve dependent handles. */
@@ -78,9 +79,10 @@ struct tn_handle *handle_new(enum tn_handle_kind kind, uintptr_t object)
 	lock_take(&handles.lock);
 	if (reserve_handle() && (kind != TN_HANDLE_DEPENDENT || reserve_bucket())) {
 		handle = handles.unused;
-		handles.unused = handle->next;
-		*handle = (struct tn_handle){ .object = object, .kind = kind };
-		file_handle(handle);
+		handles.unused = handle->waiting;
+		handle->object = object;
+		handle->kind = kind;
+		file_handle(handle, age_of(object));
 		WRITE_ONCE(handles.count, handles.count + 1);
 		handles.of_kind[kind]++;
 	}
@@ -91,31 +93,41 @@ struct tn_handle *handle_new(enum tn_handle_kind kind, uintptr_t object)
 void handle_free(struct tn_handle *handle)
 {
 	lock_take(&handles.lock);
-	if (!handle->previous)
+	if (handle_age(handle) == GENERATIONS)
 		die("tn_handle_free(%p): the handle is already free", (void *)handle);
-	unlink_handle(handle);
+	for (unsigned int gen = 0; gen < GENERATIONS; gen++)
+		bit_clear(page_of(handle)->sets[gen], handle->index);
 	WRITE_ONCE(handles.count, handles.count - 1);
 	handles.of_kind[handle->kind]--;
-	*handle = (struct tn_handle){ .next = handles.unused };
-	handles.unused = handle;
+	make_unused(handle, handle->index);
 	lock_drop(&handles.lock);
 }
 
+/* Only a pause takes a live handle out of a set, so one that is in the right set needs no lock. */
 void handle_store(struct tn_handle *handle, uintptr_t *field, uintptr_t object)
 {
-	lock_take(&handles.lock);
+	unsigned int age = age_of(object);
+
+	if (!bit_test(page_of(handle)->sets[age], handle->index)) {
+		lock_take(&handles.lock);
+		file_handle(handle, age);
+		lock_drop(&handles.lock);
+	}
 	__atomic_store_n(field, object, __ATOMIC_RELEASE);
-	unlink_handle(handle);
-	file_handle(handle);
-	lock_drop(&handles.lock);
 }
 
+/* Gen1's set holds those of gen0 as well, and they stay. */
 void handles_age(unsigned int generation)
 {
-	struct tn_handle *head = &handles.lists[generation];
+	for (struct handle_page **link = &handles.pages[generation], *page; (page = *link);) {
+		uint64_t any = 0;
 
-	if (head->next == head)
-		return;
-	link_before(head + 1, head->next, head->previous);
-	head->previous = head->next = head;
+		for (size_t i = 0; i < PAGE_HANDLES / 64; i++)
+			any |= page->sets[generation][i] = generation ? page->sets[0][i] : 0;
+		page->listed[generation] = any;
+		if (any)
+			link = &page->next[generation];
+		else
+			*link = page->next[generation];
+	}
 }
