@@ -8,6 +8,7 @@
 #include "gc/collect/young.h"
 #include "gc/heap/cards.h"
 #include "gc/heap/sweep.h"
+#include "gc/thread/thread.h"
 
 /* What sweeping a region counts as, when the gang decides whether to call helpers. */
 #define SWEEP_ITEMS_PER_REGION 256
@@ -50,6 +51,8 @@ static void trace_young(struct collection *collection, unsigned int generation)
 	}
 	result.items = collection->items;
 	result.root_bytes = collection->root_bytes;
+	result.attached = thread_count;
+	result.signalled = collection->event.hijacked;
 	sizes = heap_sizes();
 	pacer_after_traced(&pacer, &sizes, &result);
 }
@@ -121,6 +124,7 @@ static void collect_blocking(struct collection *collection, const struct request
 {
 	struct old_shape shape;
 	struct heap_sizes sizes;
+	bool thorough;
 
 	compact_cancel();
 	mark_and_sweep(collection);
@@ -128,8 +132,10 @@ static void collect_blocking(struct collection *collection, const struct request
 	shape = compact_survey();
 	lap_end(collection, &collection->event.sweep_ns);
 
-	if ((request->compact || pacer_wants_compaction(&pacer, &shape)) &&
-	    compact_choose(SIZE_MAX, request->compact))
+	sizes = heap_sizes();
+	thorough = request->compact || pacer_needs_compaction(&sizes, &shape);
+	if ((thorough || pacer_wants_compaction(&pacer, &shape)) &&
+	    compact_choose(SIZE_MAX, thorough))
 		compact_now(collection);
 	else if (request->compact || heap.gen[0].object_bytes < collection->before[0] / 2)
 		young_evacuate(collection, &(struct evacuation_plan){ .marked = true });

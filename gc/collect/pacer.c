@@ -8,6 +8,8 @@
 /* The cost of a collection, in nanoseconds of one core. */
 #define BASE_NS 4000
 #define THREAD_NS 15000
+#define SIGNAL_NS 15000
+#define STACK_NS 500
 #define ITEM_NS 12
 #define COPIED_BYTES_PER_NS 8
 #define ROOT_BYTES_PER_NS 16
@@ -165,6 +167,7 @@ void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
 	size_t trace_ns = result->items * ITEM_NS + survived / COPIED_BYTES_PER_NS;
 
 	pacer->fixed_ns = BASE_NS + excess(sizes->threads, 1) * THREAD_NS +
+			  result->signalled * SIGNAL_NS + result->attached * STACK_NS +
 			  result->root_bytes / ROOT_BYTES_PER_NS;
 	if (is_probing(pacer)) {
 		judge_probe(pacer, sizes, result);
@@ -311,6 +314,12 @@ bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *s
 	size_t waste = shape->gap_bytes + excess(shape->hole_bytes, needed);
 
 	return waste > max_size(shape->live_bytes, 4 * MB);
+}
+
+/* Without it, each collection would make room for little, and the next one follow at once. */
+bool pacer_needs_compaction(const struct heap_sizes *sizes, const struct old_shape *shape)
+{
+	return shape->gap_bytes > max_size(headroom_bytes(sizes), shape->live_bytes / 16);
 }
 
 size_t pacer_compaction_bytes(const struct old_shape *shape)

@@ -39,6 +39,7 @@ struct young_result {
 	unsigned int generation;
 	size_t before_bytes[2], survived_bytes[2];
 	size_t items, root_bytes;
+	size_t attached, signalled; /* threads */
 };
 
 struct old_result {
@@ -76,6 +77,8 @@ uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *siz
 /* Whether small objects, in this much memory, may take more rather than fill short holes. */
 bool pacer_can_spare_holes(const struct pacer *pacer, size_t resident_bytes);
 bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape);
+/* Near the limit: whether gen2's gaps are worth compacting all but its densest regions. */
+bool pacer_needs_compaction(const struct heap_sizes *sizes, const struct old_shape *shape);
 /* How many live bytes one background collection may move. */
 size_t pacer_compaction_bytes(const struct old_shape *shape);
 

@@ -101,6 +101,17 @@ static void low_memory_collects_gen2_even_in_low_latency_mode(void)
 	assert_true(tn_collection_count(2) > 0);
 }
 
+/* Objects that die at random free few whole lines, so only compaction makes room. */
+static void half_full_heap_does_not_thrash_under_its_limit(void)
+{
+	struct refs *table = tn_new_array(&refs_type, 16 * MB / 40);
+	unsigned int seed = 1;
+
+	for (size_t i = 0; i < 8 * tn_length(table); i++)
+		TN_SET(table->items[(size_t)rand_r(&seed) % tn_length(table)], new_node(0));
+	assert_in_range(tn_collection_count(2), 1, 40);
+}
+
 static void finalize_slowly(void *object)
 {
 	(void)object;
@@ -276,6 +287,8 @@ int main(void)
 			     "TENURE_HEAP_LIMIT=32M"),
 		gc_test_with(low_memory_collects_gen2_even_in_low_latency_mode,
 			     "TENURE_HEAP_LIMIT=32M TENURE_LATENCY=low"),
+		gc_test_with(half_full_heap_does_not_thrash_under_its_limit,
+			     "TENURE_HEAP_LIMIT=32M TENURE_LATENCY=batch"),
 		gc_test_with(finalizable_garbage_does_not_exhaust_the_heap,
 			     "TENURE_HEAP_LIMIT=16M"),
 		gc_test_unstarted(heap_leaves_the_program_address_space),

@@ -236,6 +236,28 @@ static void moderate_survival_is_traced_within_the_pause_goal(void **state)
 	assert_in_range(s.most_traced_bytes, 1, 32 * MB);
 }
 
+static size_t settled_budget(size_t attached, size_t signalled)
+{
+	struct young_result result = { .attached = attached, .signalled = signalled };
+	struct simulation s;
+
+	start(&s, 16 * GB, true);
+	for (int i = 0; i < 20; i++) {
+		result.before_bytes[0] = pacer_gen0_bytes(&s.pacer);
+		pacer_after_traced(&s.pacer, &s.sizes, &result);
+	}
+	return pacer_gen0_bytes(&s.pacer);
+}
+
+static void threads_that_only_wait_make_collections_rarer(void **state)
+{
+	(void)state;
+	assert_in_range(settled_budget(1, 0), 1 * MB, 4 * MB);
+	assert_in_range(settled_budget(2, 1), 8 * MB, 16 * MB);
+	assert_in_range(settled_budget(1000, 0), 24 * MB, 64 * MB);
+	assert_int_equal(settled_budget(1000, 999), 128 * MB);
+}
+
 static void heap_stays_under_a_tight_limit(void **state)
 {
 	struct simulation s;
@@ -275,6 +297,7 @@ int main(void)
 		cmocka_unit_test(tracing_resumes_soon_after_the_program_stops_keeping_things),
 		cmocka_unit_test(tracing_resumes_with_a_nursery_that_cannot_stall),
 		cmocka_unit_test(moderate_survival_is_traced_within_the_pause_goal),
+		cmocka_unit_test(threads_that_only_wait_make_collections_rarer),
 		cmocka_unit_test(heap_stays_under_a_tight_limit),
 		cmocka_unit_test(compaction_is_planned_only_for_waste_that_will_not_be_reused),
 	};
