@@ -2,6 +2,18 @@
 
 -- name: allocations
 -- By type when bit 0 of :item is set, and by site when bit 1 is. With bit 2, large objects only.
+-- A replay starts with the whole run, whose totals are far fewer rows than its slices.
+WITH run AS (
+	SELECT runtime = 'tenure' AS traced, :slice <= 0 AND :to > duration_ns AS whole
+	FROM runs WHERE id = :run
+), picked AS (
+	SELECT traced, event, type_id, stack_id, generation, large, weight, objects, variance
+	FROM run CROSS JOIN sample_totals WHERE whole AND run_id = :run
+	UNION ALL
+	SELECT traced, event, type_id, stack_id, generation, large, weight, objects, variance
+	FROM run CROSS JOIN samples
+	WHERE NOT whole AND run_id = :run AND time_ns >= :slice AND time_ns < :to
+)
 SELECT *, 1.0 * bytes / sum(bytes) OVER () AS share, printf('%s %s', type, site) AS search
 FROM (
 	SELECT iif(count(DISTINCT type) > 1, count(DISTINCT type) || ' types', type) AS type,
@@ -25,9 +37,7 @@ FROM (
 					WHERE event = 'promote' AND generation = 2), NULL) AS gen2_bytes,
 				iif(traced, total(weight) FILTER (WHERE event = 'death'), NULL)
 					AS dead_bytes
-			FROM samples, (SELECT runtime = 'tenure' AS traced FROM runs WHERE id = :run)
-			WHERE run_id = :run AND time_ns >= :slice AND time_ns < :to
-				AND event != 'card_mark' AND (large OR NOT :item & 4)
+			FROM picked WHERE event != 'card_mark' AND (large OR NOT :item & 4)
 			GROUP BY type_id, stack_id) s
 		LEFT JOIN types t ON t.run_id = :run AND t.id = type_id
 		LEFT JOIN stacks k ON k.run_id = :run AND k.id = stack_id) named
