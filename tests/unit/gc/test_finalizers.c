@@ -58,7 +58,9 @@ static void blocked_finalizer_times_out_waits_and_stops_no_collection(void)
 		tn_handle_free(hold_new(&counted_type, 0));
 	compact();
 	assert_int_equal(tn_wait_for_finalizers(0), -ETIMEDOUT);
+	errno = ENOTTY;
 	assert_int_equal(tn_wait_for_finalizers(20), -ETIMEDOUT);
+	assert_int_equal(errno, ENOTTY);
 	assert_in_range(stats_now().finalizer_queue, 5, 6);
 	unblock_finalizers();
 	assert_int_equal(LOAD(finalized), 5);
