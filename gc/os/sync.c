@@ -77,8 +77,10 @@ void event_signal(struct event *event)
 
 void lock_take(struct lock *lock)
 {
+	/* Ever fewer looks, since each takes the cache line from a holder that may want it again.
+	 */
 	for (unsigned int turns = 0; turns < SPIN_TURNS; os_relax(&turns))
-		if (!READ_ONCE(lock->state) && lock_try(lock))
+		if (turns % 32 == 0 && !READ_ONCE(lock->state) && lock_try(lock))
 			return;
 	while (__atomic_exchange_n(&lock->state, 2, __ATOMIC_ACQUIRE))
 		os_wait(&lock->state, 2, NO_DEADLINE);
