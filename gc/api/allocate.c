@@ -53,6 +53,10 @@ static size_t acquire_region(struct cursor *cursor)
 			sweep_some(SWEEP_STEP_REGIONS);
 	}
 	if (!lines)
+		lines = cursor_acquire(cursor, wish, GROW_NOT);
+	if (!lines && trigger_fills_holes())
+		lines = cursor_acquire(cursor, WISH_HOLES, GROW_NOT);
+	if (!lines)
 		lines = cursor_acquire(cursor, wish, GROW_FOR_PROGRAM);
 	return lines ? lines : cursor_acquire(cursor, WISH_SCRAPS, GROW_NOT);
 }

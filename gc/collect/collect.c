@@ -133,7 +133,7 @@ static void collect_blocking(struct collection *collection, const struct request
 	lap_end(collection, &collection->event.sweep_ns);
 
 	sizes = heap_sizes();
-	thorough = request->compact || pacer_needs_compaction(&sizes, &shape);
+	thorough = request->compact || pacer_needs_compaction(&pacer, &sizes, &shape);
 	if ((thorough || pacer_wants_compaction(&pacer, &shape)) &&
 	    compact_choose(SIZE_MAX, thorough))
 		compact_now(collection);
@@ -168,6 +168,8 @@ static void run_stopped(void *arg)
 		open_background(collection, request->may_skip_tracing);
 	else
 		collect_blocking(collection, request);
+	if (collection->moved_bytes || collection->unmoved_bytes)
+		pacer_after_compaction(&pacer, collection->moved_bytes, collection->unmoved_bytes);
 	if (settings.verify)
 		verify_or_die(verify_heap(), "after a collection");
 	if (request->then)

@@ -9,7 +9,8 @@ struct collection {
 	struct ev_gc_end event;
 	const struct call_site *induced_by;
 	size_t before[GENERATIONS], survived[GENERATIONS];
-	size_t root_bytes, items; /* the work done, for the pacer */
+	size_t root_bytes, items;	   /* the work done, for the pacer */
+	size_t moved_bytes, unmoved_bytes; /* of gen2, by compaction */
 	uint64_t this_pause_ns;
 };
 

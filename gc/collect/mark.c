@@ -211,13 +211,13 @@ static void keep_root(uintptr_t object, const struct root_source *source, void *
 	struct ev_gc_end *event = arg;
 
 	(void)source;
-	if (!is_object(object) || is_marked(object))
+	if (event->background)
+		keep(&object);
+	if (event->background || !is_object(object) || is_marked(object))
 		return;
 	/* Marked at once, so that an object with many roots is counted once. */
-	if (!event->background) {
-		event->pinned_objects++;
-		event->pinned_bytes += object_bytes(object);
-	}
+	event->pinned_objects++;
+	event->pinned_bytes += object_bytes(object);
 	process_item(tracers, object, false);
 }
 

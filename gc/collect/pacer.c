@@ -39,6 +39,8 @@
 #define PROBE_BYTES (512 * KB)
 #define MIN_UNPROBED_BYTES (16 * MB)
 #define MAX_UNPROBED_BYTES (128 * MB)
+/* Gen2 collections without compaction, after one that found most things pinned. */
+#define COMPACTION_REST 8
 
 void pacer_init(struct pacer *pacer)
 {
@@ -273,11 +275,14 @@ void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
 	size_t loh_size = excess(sizes->loh_bytes, result->floating_loh_bytes);
 	size_t room = max_size((headroom_bytes(sizes) + result->floating_bytes) / 2,
 			       sizes->limit_bytes / 64);
-	size_t growth = min_size(max_size(live + sizes->loh_slot_bytes, MIN_GEN2_BYTES), room);
+	/* Gaps that compaction has not closed will come with what is promoted, too. */
+	size_t held = max_size(live + sizes->loh_slot_bytes, size / 2);
+	size_t growth = min_size(max_size(held, MIN_GEN2_BYTES), room);
 	size_t loh_budget = clamp_size(mark_cost_ns(pacer, sizes) * LOH_BUDGET_BYTES_PER_NS,
 				       MIN_LOH_BYTES, max_size(live + loh_size, 4 * MIN_LOH_BYTES));
 
 	pacer->live_bytes = live;
+	pacer->compaction_rest -= pacer->compaction_rest != 0;
 	pacer->gen2_growth_bytes = growth;
 	pacer->gen2_goal_bytes = size + growth;
 	/* Start early by what arrived during the last marking. */
@@ -306,6 +311,17 @@ bool pacer_can_spare_holes(const struct pacer *pacer, size_t resident_bytes)
 	return resident_bytes < pacer->live_bytes / 2 * 7;
 }
 
+bool pacer_wants_holes(size_t resident_bytes, size_t used_bytes)
+{
+	return excess(resident_bytes, used_bytes) > max_size(used_bytes / 2, 16 * MB);
+}
+
+void pacer_after_compaction(struct pacer *pacer, size_t moved_bytes, size_t pinned_bytes)
+{
+	pacer->compaction_rest =
+		pinned_bytes > max_size(moved_bytes, 64 * KB) ? COMPACTION_REST : 0;
+}
+
 bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape)
 {
 	/* Holes are no waste as far as gen2 and the nursery will fill them before the next
@@ -313,13 +329,15 @@ bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *s
 	size_t needed = max_size(shape->live_bytes, MIN_GEN2_BYTES) + pacer->young[0].budget_bytes;
 	size_t waste = shape->gap_bytes + excess(shape->hole_bytes, needed);
 
-	return waste > max_size(shape->live_bytes, 4 * MB);
+	return !pacer->compaction_rest && waste > max_size(shape->live_bytes, 4 * MB);
 }
 
 /* Without it, each collection would make room for little, and the next one follow at once. */
-bool pacer_needs_compaction(const struct heap_sizes *sizes, const struct old_shape *shape)
+bool pacer_needs_compaction(const struct pacer *pacer, const struct heap_sizes *sizes,
+			    const struct old_shape *shape)
 {
-	return shape->gap_bytes > max_size(headroom_bytes(sizes), shape->live_bytes / 16);
+	return !pacer->compaction_rest &&
+	       shape->gap_bytes > max_size(headroom_bytes(sizes), shape->live_bytes / 16);
 }
 
 size_t pacer_compaction_bytes(const struct old_shape *shape)

@@ -29,9 +29,10 @@ struct pacer {
 	size_t gen2_growth_bytes;  /* how far gen2 is meant to grow between two */
 	size_t gen2_goal_bytes;	   /* size by which marking should have ended */
 	size_t loh_trigger_bytes, loh_budget_bytes;
-	size_t live_bytes;     /* in gen2, at its last collection */
-	size_t unprobed_bytes; /* gen0 promoted whole since a small one was last traced */
-	size_t fixed_ns;       /* what any collection costs before the first survivor */
+	size_t live_bytes;	      /* in gen2, at its last collection */
+	size_t unprobed_bytes;	      /* gen0 promoted whole since a small one was last traced */
+	size_t fixed_ns;	      /* what any collection costs before the first survivor */
+	unsigned int compaction_rest; /* gen2 collections until it is tried again */
 };
 
 /* One traced young collection. */
@@ -62,6 +63,7 @@ void pacer_after_traced(struct pacer *pacer, const struct heap_sizes *sizes,
 void pacer_after_untraced(struct pacer *pacer, unsigned int generation, size_t bytes);
 void pacer_after_old(struct pacer *pacer, const struct heap_sizes *sizes,
 		     const struct old_result *result);
+void pacer_after_compaction(struct pacer *pacer, size_t moved_bytes, size_t pinned_bytes);
 
 size_t pacer_gen0_bytes(const struct pacer *pacer);
 bool pacer_gen1_is_due(const struct pacer *pacer, const struct heap_sizes *sizes);
@@ -76,9 +78,12 @@ bool pacer_old_is_quick(const struct pacer *pacer, const struct heap_sizes *size
 uint64_t pacer_assist_ns(const struct pacer *pacer, const struct heap_sizes *sizes);
 /* Whether small objects, in this much memory, may take more rather than fill short holes. */
 bool pacer_can_spare_holes(const struct pacer *pacer, size_t resident_bytes);
+/* Whether so much lies free between them that even a traced nursery should go there. */
+bool pacer_wants_holes(size_t resident_bytes, size_t used_bytes);
 bool pacer_wants_compaction(const struct pacer *pacer, const struct old_shape *shape);
 /* Near the limit: whether gen2's gaps are worth compacting all but its densest regions. */
-bool pacer_needs_compaction(const struct heap_sizes *sizes, const struct old_shape *shape);
+bool pacer_needs_compaction(const struct pacer *pacer, const struct heap_sizes *sizes,
+			    const struct old_shape *shape);
 /* How many live bytes one background collection may move. */
 size_t pacer_compaction_bytes(const struct old_shape *shape);
 

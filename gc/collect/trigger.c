@@ -57,14 +57,25 @@ void trigger_pass_on(size_t index)
 		trigger_charge(-(ptrdiff_t)bits_count(region->free, LINE_SET_WORDS));
 }
 
+static size_t small_resident_bytes(void)
+{
+	return excess(heap.resident_bytes, loh.extent_bytes);
+}
+
+/* Pinned survivors leave holes that no evacuation fills. */
+bool trigger_fills_holes(void)
+{
+	size_t old_bytes = (heap.gen[1].lines + heap.gen[2].lines) * LINE_BYTES;
+
+	return pacer_traces(&pacer, 0) &&
+	       pacer_wants_holes(small_resident_bytes(), old_bytes + gen0_spent_bytes());
+}
+
 enum pool_wish trigger_wish(void)
 {
 	if (pacer_traces(&pacer, 0))
 		return WISH_OPEN;
-	return pacer_can_spare_holes(&pacer, heap.resident_bytes - min_size(heap.resident_bytes,
-									    loh.extent_bytes))
-		       ? WISH_ROOMY
-		       : WISH_HOLES;
+	return pacer_can_spare_holes(&pacer, small_resident_bytes()) ? WISH_ROOMY : WISH_HOLES;
 }
 
 bool no_gc_active(void)
@@ -140,7 +151,10 @@ static bool collect_gen2_if_stranded(size_t gen0_budget_bytes)
 	size_t budget_bytes = pacer.gen2_growth_bytes + gen0_budget_bytes;
 	struct heap_sizes sizes;
 
-	if (stranded.collections != totals.collections[2] || background.phase != BACKGROUND_IDLE)
+	/* The baseline waits for the sweep, or what that freed would count as stranded. */
+	if (background.phase != BACKGROUND_IDLE)
+		return false;
+	if (stranded.collections != totals.collections[2])
 		stranded.baseline_bytes = bytes;
 	stranded.collections = totals.collections[2];
 	bytes = excess(bytes, stranded.baseline_bytes);

@@ -13,6 +13,8 @@ void trigger_charge(ptrdiff_t lines);
 void trigger_pass_on(size_t index);
 /* Where gen0 should go. */
 enum pool_wish trigger_wish(void);
+/* Whether, with no such region left, it should take any holes before the heap grows. */
+bool trigger_fills_holes(void);
 /* Before an allocation in the LOH or gen2. */
 void trigger_old(void);
 void trigger_stress(void);

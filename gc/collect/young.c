@@ -122,6 +122,8 @@ static void settle_kept(size_t index, uint64_t *kept_lines, size_t survived[GENE
 	uint64_t *keeps = region_bits(heap.keeps, index);
 	uint8_t *cards = region_cards(index);
 
+	for_each_bit(word, keeps, REGION_WORDS)
+		__builtin_prefetch((uint64_t *)region_start(index) + word, 1);
 	for_each_bit(word, keeps, REGION_WORDS) {
 		uintptr_t at = region_start(index) + word * WORD_BYTES;
 		size_t bytes = header_bytes(*(uint64_t *)at &= ~H_KEPT);
@@ -195,7 +197,7 @@ void young_report_whole(const struct collection *collection, unsigned int genera
 
 static void finish(struct collection *collection, const struct evacuation_plan *plan)
 {
-	size_t survived[GENERATIONS] = { 0 };
+	size_t survived[GENERATIONS] = { 0 }, moved_bytes;
 
 	for (struct tracer *tracer = tracers; tracer < tracers + settings.workers; tracer++) {
 		for (size_t from = 0; from < GENERATIONS; from++)
@@ -204,10 +206,13 @@ static void finish(struct collection *collection, const struct evacuation_plan *
 			collection->event.dirty_cards += tracer->dirty_cards;
 		tracer->dirty_cards = 0;
 	}
+	moved_bytes = survived[2];
 	heap.gen[0] = (struct generation){ 0 };
 	for_each_region(index, SET_GEN0)
 		free_condemned(index, plan->generation || plan->leaving_bytes, survived);
 	pool_file_spent();
+	collection->moved_bytes += moved_bytes;
+	collection->unmoved_bytes += survived[2] - moved_bytes;
 	heap.gen[1].object_bytes += survived[0];
 	heap.gen[2].object_bytes += survived[1] + survived[2];
 	for (unsigned int gen = 0; gen <= plan->generation && !plan->marked; gen++)

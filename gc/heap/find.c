@@ -22,6 +22,9 @@ static int index_buffer(size_t index, size_t line)
 	BUG_ON(from == NO_BIT, "LINE-STARTS");
 	to = bit_find(region->chunks, line + 1, to, true);
 	end = line_start(index, to);
+	/* Each header leads to the next, so without this every miss would be waited for alone. */
+	for (uintptr_t at = line_start(index, from); at < end; at += 64)
+		__builtin_prefetch((const void *)at);
 	for (uintptr_t at = line_start(index, from); at < end;) {
 		uint64_t header = READ_ONCE(*(uint64_t *)at);
 

@@ -34,6 +34,15 @@ INLINE uintptr_t find_start_before(uintptr_t address)
 	return word == NO_BIT ? 0 : region_start(index) + word * WORD_BYTES + HEADER_BYTES;
 }
 
+/* What find_object() will read. */
+INLINE void find_prefetch(uintptr_t address)
+{
+	__builtin_prefetch((const void *)(address - HEADER_BYTES));
+	__builtin_prefetch(&heap.starts[word_of(address) / 64]);
+	__builtin_prefetch(&region_of(address)->free[line_of(address) / 64]);
+	__builtin_prefetch(&region_of(address)->raw[line_of(address) / 64]);
+}
+
 /* The object that holds `address`, in its header or its content; or 0. Any address will do. */
 uintptr_t find_object(uintptr_t address);
 void find_each_in_region(size_t index, object_fn visit, void *arg);

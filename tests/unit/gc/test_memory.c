@@ -270,6 +270,23 @@ static void one_pin_per_region_leaves_the_heap_bounded(void)
 	assert_in_range(stats_now().generation_bytes[2], 0, 4 * MB);
 }
 
+static void holes_between_many_pinned_survivors_are_reused(void)
+{
+	const size_t count = 100000;
+	void **table = calloc(count, sizeof(*table));
+	unsigned int seed = 1;
+
+	assert_int_equal(tn_add_roots(table, count * sizeof(*table)), 0);
+	for (size_t i = 0; i < 10 * count; i++) {
+		table[(size_t)rand_r(&seed) % count] = new_node(0);
+		for (int j = 0; j < 5; j++)
+			new_node(0);
+	}
+	assert_in_range(stats_now().committed_bytes, 0, 58 * MB);
+	assert_int_equal(tn_remove_roots(table), 0);
+	free(table);
+}
+
 static void pinned_allocations_are_packed_and_reused(void)
 {
 	for (int i = 0; i < 200000; i++)
@@ -299,6 +316,8 @@ int main(void)
 		gc_test_with(spike_is_collected_once_the_program_rests, ""),
 		gc_test_with(idle_work_blocks_are_given_back_and_used_again, ""),
 		gc_test_with(one_pin_per_region_leaves_the_heap_bounded, ""),
+		gc_test_with(holes_between_many_pinned_survivors_are_reused,
+			     "TENURE_GEN0_SIZE=8M TENURE_LATENCY=batch"),
 		gc_test_with(pinned_allocations_are_packed_and_reused, "TENURE_HEAP_LIMIT=16M"),
 	};
 

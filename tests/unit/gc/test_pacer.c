@@ -287,6 +287,22 @@ static void compaction_is_planned_only_for_waste_that_will_not_be_reused(void **
 		assert_int_equal(pacer_wants_compaction(&pacer, &cases[i].shape), cases[i].wanted);
 }
 
+static void compaction_rests_after_finding_most_things_pinned(void **state)
+{
+	const struct old_shape sparse = { .live_bytes = 100 * MB, .gap_bytes = 200 * MB };
+	struct simulation s;
+	int collections = 0;
+
+	(void)state;
+	start(&s, 16 * GB, true);
+	pacer_after_compaction(&s.pacer, 8 * MB, 1 * MB);
+	assert_true(pacer_wants_compaction(&s.pacer, &sparse));
+	pacer_after_compaction(&s.pacer, 1 * MB, 8 * MB);
+	for (; !pacer_wants_compaction(&s.pacer, &sparse) && collections < 100; collections++)
+		pacer_after_old(&s.pacer, &s.sizes, &s.result);
+	assert_int_equal(collections, 8);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -300,6 +316,7 @@ int main(void)
 		cmocka_unit_test(threads_that_only_wait_make_collections_rarer),
 		cmocka_unit_test(heap_stays_under_a_tight_limit),
 		cmocka_unit_test(compaction_is_planned_only_for_waste_that_will_not_be_reused),
+		cmocka_unit_test(compaction_rests_after_finding_most_things_pinned),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
