@@ -43,7 +43,7 @@ static enum snapshot_pair offered_by(const char *name)
 	if (rows_next(&rows))
 		pair = row_integer(&rows, "alone") ? PAIR_ALONE : PAIR_IN_RECORDINGS;
 	rows_end(&rows);
-	sqlite3_close(side.reader.db);
+	history_close(side.reader.db);
 	return pair;
 }
 
@@ -226,7 +226,7 @@ int diff_snapshots(const char *before, const char *after, enum gate_format forma
 		print_text(&diff, format == GATE_MARKDOWN ? "    " : "");
 	growth_destroy(&diff.by_type);
 	growth_destroy(&diff.by_path);
-	sqlite3_close(diff.sides[0].reader.db);
-	sqlite3_close(diff.sides[1].reader.db);
+	history_close(diff.sides[0].reader.db);
+	history_close(diff.sides[1].reader.db);
 	return err ? cli_error("%s", diff.problem.text) : 0;
 }

@@ -31,6 +31,7 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int sta
 	return result;
 }
 
+/* It answers as soon as the headers are in, so no body is read and no connection is kept. */
 static enum MHD_Result answer(void *fleet, struct MHD_Connection *connection, const char *url,
 			      const char *method, const char *version, const char *upload,
 			      size_t *upload_bytes, void **request)

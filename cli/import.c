@@ -4,32 +4,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/progress.h"
 #include "cli/recording.h"
 #include "cli/snapshot_file.h"
 #include "probes/dotnet/import.h"
-#include "probes/process.h"
 #include "storage/text/units.h"
 #include "storage/writer.h"
 
 #define READ_BYTES (256 << 10)
 #define COMMIT_BYTES (4 << 20) /* bounds what the writer holds in memory */
-#define PROGRESS_NS 2000000000
 
 struct job {
 	const char *name;
 	int fd;
 	uint64_t size_bytes; /* 0 for a pipe */
-	uint64_t read_bytes, reported_ns;
+	uint64_t read_bytes;
 	struct writer *writer;
 };
 
-static void show_progress(struct job *job)
+static void show_progress(const struct job *job)
 {
-	if (!isatty(STDERR_FILENO) || monotonic_ns() < job->reported_ns + PROGRESS_NS)
-		return;
-	job->reported_ns = monotonic_ns();
-	cli_note("read %s%s%s", fmt_bytes(job->read_bytes), job->size_bytes ? " of " : "",
-		 job->size_bytes ? fmt_bytes(job->size_bytes) : "");
+	if (job->read_bytes < job->size_bytes)
+		cli_progress("importing", (double)job->read_bytes / (double)job->size_bytes);
+	else
+		cli_progress_bytes("importing", job->read_bytes);
 }
 
 static int pump(struct job *job, struct import *import, struct problem *problem)
@@ -50,8 +48,8 @@ static int pump(struct job *job, struct import *import, struct problem *problem)
 		if (job->read_bytes - committed_bytes >= COMMIT_BYTES) {
 			committed_bytes = job->read_bytes;
 			err = writer_commit(job->writer, problem);
-			show_progress(job);
 		}
+		show_progress(job);
 	}
 	return err;
 }
@@ -71,6 +69,7 @@ static int import_into(struct job *job, const char *output, uint64_t max_bytes)
 		return cli_error("out of memory");
 	}
 	err = pump(job, import, &failure);
+	cli_progress("", 1);
 	empty = import_finish(import, &summary, &flaw);
 	unsaved = writer_close(job->writer, &closing);
 	if (err || unsaved || empty)
@@ -95,7 +94,7 @@ static int import_snapshot(const char *path, const char *output, uint64_t max_by
 
 	if (writer_open(output, max_bytes, &writer, &failure))
 		return cli_error("%s", failure.text);
-	err = snapshot_file_import(path, writer_db(writer), &failure);
+	err = snapshot_file_import(path, writer_db(writer), writer, &failure);
 	if (writer_close(writer, &closing) || err)
 		return cli_error("%s", err ? failure.text : closing.text);
 	cli_note("imported a heap snapshot into %s", output);
@@ -109,7 +108,7 @@ static int run_import(int argc, char **argv)
 		{ "max-size", required_argument, NULL, 's' },
 		{ 0 },
 	};
-	struct job job = { .name = "standard input", .reported_ns = monotonic_ns() };
+	struct job job = { .name = "standard input" };
 	const char *output = DEFAULT_PATH;
 	uint64_t max_bytes = 0;
 	struct stat status;

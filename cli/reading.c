@@ -76,7 +76,10 @@ static bool is_history(const char *path)
 	struct problem ignored;
 	sqlite3 *db;
 
-	return !history_open(path, &db, &ignored) && !sqlite3_close(db);
+	if (history_open(path, &db, &ignored))
+		return false;
+	history_close(db);
+	return true;
 }
 
 /* The file is emptied by the first write, so that a command that fails early costs nothing. */
@@ -125,6 +128,6 @@ int reading_finish(struct reading *r, int err)
 				  r->output_path, strerror(r->output_errno));
 	cli_progress("", 1);
 	free(r->scopes);
-	sqlite3_close(r->db);
+	history_close(r->db);
 	return err ? cli_error("%s", r->problem.text) : 0;
 }

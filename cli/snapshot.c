@@ -31,7 +31,7 @@ static int print_result(const char *path, int64_t id)
 	char text[256];
 	int err = history_open(path, &reader.db, &problem) ?: snapshot_find(&reader, id, &info);
 
-	sqlite3_close(reader.db);
+	history_close(reader.db);
 	if (err)
 		return cli_error("%s", problem.text);
 	snapshot_describe(&info, text, sizeof(text));
@@ -82,7 +82,7 @@ static int ask_recorder(const struct recording *recording, const struct problem 
 				 &problem))
 		return cli_error("%s", busy->text);
 	id = history_open(recording->path, &db, &problem) ?: request_through(&link, db);
-	sqlite3_close(db);
+	history_close(db);
 	snapshot_link_close(&link);
 	if (id < 0)
 		return cli_error("%s", problem.text);

@@ -65,7 +65,8 @@ static int parse_file(const char *path, struct snapshot *snapshot, struct stat *
 	return err;
 }
 
-int snapshot_file_import(const char *path, sqlite3 *db, struct problem *problem)
+int snapshot_file_import(const char *path, sqlite3 *db, struct writer *writer,
+			 struct problem *problem)
 {
 	struct snapshot snapshot = { 0 };
 	struct stat status = { 0 };
@@ -77,9 +78,10 @@ int snapshot_file_import(const char *path, sqlite3 *db, struct problem *problem)
 	if (id)
 		problem_set(problem, 0, "%s: %s", path, cause.text);
 	else
-		id = snapshot_store(db, &snapshot,
-				    &(struct snapshot_place){ .saved_at_s = status.st_mtime },
-				    problem);
+		id = snapshot_store(
+			db, &snapshot,
+			&(struct snapshot_place){ .writer = writer, .saved_at_s = status.st_mtime },
+			problem);
 	snapshot_destroy(&snapshot);
 	return id < 0 ? (int)id : 0;
 }
@@ -90,9 +92,9 @@ int snapshot_file_open(const char *path, sqlite3 **db, struct problem *problem)
 
 	if (!snapshot_file_detect(path))
 		return history_open(path, db, problem);
-	err = history_open_temporary(db, problem) ?: snapshot_file_import(path, *db, problem);
+	err = history_open_temporary(db, problem) ?: snapshot_file_import(path, *db, NULL, problem);
 	if (err) {
-		sqlite3_close(*db);
+		history_close(*db);
 		*db = NULL;
 	}
 	return err;

@@ -15,8 +15,9 @@ int64_t snapshot_name_split(const char *name, char path[static PATH_MAX]);
 
 /* Call it before the process opens that file as a history; see storage/db.h. */
 bool snapshot_file_detect(const char *path);
-/* Adds the snapshot to a history, as a run of its own. */
-int snapshot_file_import(const char *path, sqlite3 *db, struct problem *problem);
+/* Adds the snapshot to a history, as a run of its own. A temporary one has no `writer`. */
+int snapshot_file_import(const char *path, sqlite3 *db, struct writer *writer,
+			 struct problem *problem);
 /* history_open(), but a saved snapshot becomes a temporary history. */
 int snapshot_file_open(const char *path, sqlite3 **db, struct problem *problem);
 

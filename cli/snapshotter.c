@@ -341,6 +341,7 @@ static int64_t store_job(struct snapshotter *self, struct job *job)
 	const struct subject *subject = job->subject;
 	bool requested = job->snapshot.analysis.graph.trigger == SNAPSHOT_REQUESTED;
 	struct snapshot_place place = {
+		.writer = self->writer,
 		.run = subject->run,
 		.time_ns = (int64_t)(job->accepted_ns - subject->start_ns),
 		.reason = requested && *job->reason ? job->reason : NULL,

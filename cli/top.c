@@ -85,7 +85,7 @@ int top_show(struct top *top, const char *path, const struct host *host, struct 
 		err = problem_set(problem, -ENOMEM, "out of memory");
 	top_leave_screen(top);
 	dashboard_destroy(&top->dashboard);
-	sqlite3_close(db);
+	history_close(db);
 	return err;
 }
 

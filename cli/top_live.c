@@ -157,7 +157,7 @@ static void ask_command_to_end(struct live *live)
 	while (rows_next(&rows))
 		if (row_integer(&rows, "pid") != status->command_pid)
 			kill((pid_t)row_integer(&rows, "pid"), SIGTERM);
-	sqlite3_close(reader.db);
+	history_close(reader.db);
 }
 
 /* Its last collections and its last words are worth a wait. */

@@ -266,7 +266,7 @@ static int run_why(int argc, char **argv)
 	question.snapshot = snapshot_name_split(argv[optind], path) ?: question.snapshot;
 	err = snapshot_file_open(path, &question.reader.db, &problem)
 		      ?: answer(&question, argv + optind + 1);
-	sqlite3_close(question.reader.db);
+	history_close(question.reader.db);
 	return err ? cli_error("%s", problem.text) : 0;
 }
 

@@ -75,15 +75,23 @@ bool db_in_wal_mode(sqlite3 *db)
 	return db_integer(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", 0);
 }
 
+/* SQLite does it under an exclusive lock. MEMORY is not kept, and needs no journal file. */
+void db_leave_wal_mode(sqlite3 *db)
+{
+	sqlite3_busy_timeout(db, 0);
+	sqlite3_exec(db, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
+}
+
 /* What every connection needs. A history may come from anywhere, so its schema is not trusted. */
 static int configure(sqlite3 *db, struct problem *problem)
 {
 	sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
+	sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	if (snapshot_tables_register(db))
 		return db_problem(db, problem);
-	return db_exec(db, "SELECT id FROM runs LIMIT 1", problem);
+	return db_exec(db, "PRAGMA cell_size_check = ON; SELECT id FROM runs LIMIT 1", problem);
 }
 
 static int close_on_error(sqlite3 **db, int err)
@@ -190,6 +198,23 @@ int history_open(const char *path, sqlite3 **db, struct problem *problem)
 int history_open_writable(const char *path, sqlite3 **db, struct problem *problem)
 {
 	return open_history(path, true, db, problem);
+}
+
+/* A read-only connection never removes a log. One with content is a recorder's, and stays. */
+void history_close(sqlite3 *db)
+{
+	const char *name = db ? sqlite3_db_filename(db, "main") : NULL;
+	char path[PATH_MAX] = "";
+	struct problem ignored;
+	struct stat log;
+
+	if (name && *name && !stat(sqlite3_filename_wal(name), &log) && !log.st_size)
+		snprintf(path, sizeof(path), "%s", name);
+	sqlite3_close(db);
+	if (*path && !history_open_writable(path, &db, &ignored)) {
+		db_leave_wal_mode(db);
+		sqlite3_close(db);
+	}
 }
 
 #define STRING(number) #number

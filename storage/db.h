@@ -15,11 +15,14 @@
 
 /*
  * Read-only, also while a recorder writes. A missing, foreign, damaged or newer
- * file is refused and left as it was. Close with sqlite3_close().
+ * file is refused and left as it was. Close with history_close().
  */
 int history_open(const char *path, sqlite3 **db, struct problem *problem);
 
-/* The same for the one connection that writes; see storage/writer.h. */
+/* The last reader to go takes away the empty log that it kept the recorder from removing. */
+void history_close(sqlite3 *db);
+
+/* history_open() for the one connection that writes; see storage/writer.h. */
 int history_open_writable(const char *path, sqlite3 **db, struct problem *problem);
 
 /* An empty history in a private temporary database. */
@@ -36,5 +39,8 @@ sqlite3_int64 db_integer(sqlite3 *db, const char *sql, sqlite3_int64 fallback);
 
 /* As a history is while it is recorded, and after its recorder was killed. */
 bool db_in_wal_mode(sqlite3 *db);
+
+/* Leaves one plain file, unless another connection has it open. */
+void db_leave_wal_mode(sqlite3 *db);
 
 #endif

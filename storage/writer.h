@@ -12,6 +12,7 @@
 
 #define WRITER_DEFAULT_MAX_BYTES 500000000
 #define WRITER_LEAST_MAX_BYTES 2000000
+#define READER_HOLDS_LOG "a reader keeps a transaction open on %s, whose log is full"
 
 struct writer;
 
@@ -40,6 +41,16 @@ void writer_end_launch(struct writer *writer, uint32_t repeat, int command_statu
 
 /* For tables of one's own: commit, then finish a transaction on this before the next call. */
 sqlite3 *writer_db(struct writer *writer);
+
+/*
+ * Rolls up for a snapshot. Snapshots share half of the file: the oldest graphs make room, and
+ * *graph_bytes becomes 0 if this one cannot fit. A failure does not stop the recording.
+ */
+int writer_make_room(struct writer *writer, int64_t table_bytes, int64_t *graph_bytes,
+		     struct problem *problem);
+/* How much the next transaction may write: less than is wanted only if a reader holds the log. */
+int64_t writer_log_room(struct writer *writer, int64_t wanted_bytes);
+int64_t writer_max_bytes(const struct writer *writer);
 
 /* Commits and frees. A file that it created is removed if it got no run. NULL is allowed. */
 int writer_close(struct writer *writer, struct problem *problem);

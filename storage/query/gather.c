@@ -112,7 +112,7 @@ static void copy_file(const struct query *query, const char *path, struct reader
 	rows = reader_query(target, "SELECT name FROM needed");
 	while (rows_next(&rows))
 		copy_table(&source, target, row_text(&rows, "name"), offsets);
-	sqlite3_close(source.db);
+	history_close(source.db);
 
 	rows = reader_query(
 		target,

@@ -86,6 +86,6 @@ int query_run(const struct query *query, FILE *out, struct problem *problem)
 	if (!err)
 		err = execute(query, statement, out, problem);
 	sqlite3_finalize(statement);
-	sqlite3_close(db);
+	history_close(db);
 	return err;
 }

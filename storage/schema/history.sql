@@ -25,6 +25,9 @@ CREATE TABLE runs (
 	command_status INTEGER          -- of the launched command, as a shell gives it
 );
 CREATE INDEX runs_by_batch ON runs (batch);
+-- By the age of their oldest detail, for roll-up.
+CREATE INDEX runs_with_detail ON runs (julianday(started_at) + detail_from_ns / 86400e9)
+WHERE detail_from_ns <= duration_ns;
 
 CREATE TABLE labels (
 	run_id INTEGER, key TEXT, value TEXT,

@@ -3,19 +3,28 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "storage/embedded.h"
 #include "storage/heap/path_text.h"
 #include "storage/text/escape.h"
+#include "storage/writer.h"
 
 #define RETAINER_ONE_IN 1000
 #define MAX_RETAINERS 10000
 #define FIRST_OWN_PARAMETER 3
+/* For a generous guess at what a row takes: it may leave as much again of a page unused. */
+#define ROW_BYTES 24
+#define NUMBER_BYTES 4
+#define PAGE_BYTES 4096
 
 /* It keeps its first failure, and does nothing after it. */
 struct store {
-	sqlite3 *db;
+	sqlite3 *db; /* NULL while it only adds up `bytes` */
+	struct writer *writer;
 	int64_t run, id;
+	int64_t bytes, log_room_bytes;
+	bool log_full;
 	struct problem *problem;
 	int err;
 };
@@ -25,6 +34,7 @@ struct insert {
 	struct store *store;
 	sqlite3_stmt *statement;
 	int parameter;
+	int64_t row_bytes;
 };
 
 static const char *const trigger_names[SNAPSHOT_TRIGGERS] = {
@@ -93,9 +103,11 @@ static void fail_for_memory(struct store *store)
 static struct insert prepare(struct store *store, const char *name)
 {
 	const char *sql = embedded_sql("storage/snapshot/store.sql", name);
-	struct insert insert = { store, NULL, FIRST_OWN_PARAMETER };
+	struct insert insert = { store, NULL, FIRST_OWN_PARAMETER, ROW_BYTES };
 
-	if (!store->err && sqlite3_prepare_v2(store->db, sql, -1, &insert.statement, NULL))
+	if (!store->db || store->err)
+		return insert;
+	if (sqlite3_prepare_v2(store->db, sql, -1, &insert.statement, NULL))
 		store->err = db_problem(store->db, store->problem);
 	sqlite3_bind_int64(insert.statement, 1, store->run);
 	sqlite3_bind_int64(insert.statement, 2, store->id);
@@ -104,7 +116,9 @@ static struct insert prepare(struct store *store, const char *name)
 
 static void put_number(struct insert *insert, uint64_t number)
 {
-	sqlite3_bind_int64(insert->statement, insert->parameter++, (int64_t)number);
+	insert->row_bytes += NUMBER_BYTES;
+	if (insert->statement)
+		sqlite3_bind_int64(insert->statement, insert->parameter++, (int64_t)number);
 }
 
 static void put_text(struct insert *insert, const char *text)
@@ -113,43 +127,48 @@ static void put_text(struct insert *insert, const char *text)
 
 	if (text && !clean)
 		fail_for_memory(insert->store);
-	sqlite3_bind_text(insert->statement, insert->parameter++, clean, -1, free);
+	insert->row_bytes += clean ? (int64_t)strlen(clean) : 0;
+	if (insert->statement)
+		sqlite3_bind_text(insert->statement, insert->parameter++, clean, -1, free);
+	else
+		free(clean);
 }
 
-/* Runs the statement, and gives the first column of its first row, if any. */
-static int64_t finish_row(struct insert *insert)
+/* Starts another transaction where this one would outgrow the log. False if that is full. */
+static bool take_log_room(struct store *store, int64_t bytes)
 {
-	struct store *store = insert->store;
-	int result = store->err ? SQLITE_DONE : sqlite3_step(insert->statement);
-	int64_t answer = result == SQLITE_ROW ? sqlite3_column_int64(insert->statement, 0) : 0;
+	if (store->writer && !store->log_full && bytes > store->log_room_bytes) {
+		store->err = db_exec(store->db, "COMMIT", store->problem);
+		store->log_room_bytes = writer_log_room(store->writer, INT32_MAX);
+		store->log_full = bytes > store->log_room_bytes;
+		store->err = store->err ?: db_exec(store->db, "BEGIN IMMEDIATE", store->problem);
+	}
+	store->log_room_bytes -= bytes;
+	return !store->err && !store->log_full;
+}
 
-	if (result != SQLITE_ROW && result != SQLITE_DONE)
+static void finish_row(struct insert *insert)
+{
+	int64_t bytes = insert->row_bytes + MIN(insert->row_bytes, PAGE_BYTES);
+	struct store *store = insert->store;
+
+	store->bytes += bytes;
+	if (insert->statement && !store->err && take_log_room(store, bytes) &&
+	    sqlite3_step(insert->statement) != SQLITE_DONE)
 		store->err = db_problem(store->db, store->problem);
 	sqlite3_reset(insert->statement);
 	insert->parameter = FIRST_OWN_PARAMETER;
-	return answer;
-}
-
-static int64_t run_once(struct store *store, const char *name, uint64_t argument)
-{
-	struct insert insert = prepare(store, name);
-	int64_t answer;
-
-	put_number(&insert, argument);
-	answer = finish_row(&insert);
-	sqlite3_finalize(insert.statement);
-	return answer;
+	insert->row_bytes = ROW_BYTES;
 }
 
 static void store_run(struct store *store, const struct heap_graph *graph, int64_t saved_at_s)
 {
-	struct insert insert;
+	struct insert insert = prepare(store, "run");
 
-	store->run = db_integer(store->db, "SELECT max(id) FROM runs WHERE id < 1 << 62", 0) + 1;
-	insert = prepare(store, "run");
 	put_number(&insert, graph->pid);
 	put_text(&insert, graph->program);
 	put_number(&insert, (uint64_t)saved_at_s);
+	put_number(&insert, store->writer ? (uint64_t)writer_max_bytes(store->writer) : 0);
 	finish_row(&insert);
 	sqlite3_finalize(insert.statement);
 }
@@ -304,46 +323,106 @@ static void store_graph(struct store *store, const struct snapshot *snapshot)
 
 		put_text(&insert, column_names[chunk->column]);
 		put_number(&insert, chunk->number);
-		sqlite3_bind_blob(insert.statement, insert.parameter, chunk->data,
-				  (int)chunk->size_bytes, SQLITE_STATIC);
+		insert.row_bytes += chunk->size_bytes;
+		if (insert.statement)
+			sqlite3_bind_blob(insert.statement, insert.parameter, chunk->data,
+					  (int)chunk->size_bytes, SQLITE_STATIC);
 		finish_row(&insert);
 	}
 	sqlite3_finalize(insert.statement);
 }
 
-static bool make_room(struct store *store, size_t graph_bytes)
+static void store_tables(struct store *store, const struct heap_analysis *analysis)
 {
-	int64_t room_bytes = run_once(store, "room", 0) - (int64_t)graph_bytes;
+	store_paths(store, analysis);
+	store_holdings(store, &analysis->paths);
+	store_retainers(store, analysis);
+}
 
-	if (room_bytes < 0)
-		return false;
-	run_once(store, "forget_graphs", (uint64_t)room_bytes);
-	run_once(store, "delete_forgotten", 0);
-	return true;
+/* Gives whether the graph fits. */
+static bool make_room(struct store *store, const struct snapshot *snapshot)
+{
+	struct store tables = { .problem = store->problem }, graph = tables;
+
+	store_tables(&tables, &snapshot->analysis);
+	store_graph(&graph, snapshot);
+	store->err = tables.err	 ?: graph.err ?:
+		writer_make_room(store->writer, tables.bytes, &graph.bytes, store->problem);
+	return graph.bytes > 0;
+}
+
+/* A snapshot that was not stored to its end has rows under the next id, in any run. */
+static int clear_unfinished(sqlite3 *db, int64_t id, struct problem *problem)
+{
+	static const char *const tables[] = { "paths", "holdings", "retainers", "names",
+					      "columns" };
+	int err = 0;
+
+	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables) && !err; i++) {
+		char *sql = sqlite3_mprintf("DELETE FROM snapshot_%s WHERE snapshot_id = %lld",
+					    tables[i], (long long)id);
+
+		err = db_exec(db, sql, problem);
+		sqlite3_free(sql);
+	}
+	return err;
+}
+
+/* The few rows that follow go into the log's reserve. */
+static void use_log_reserve(struct store *store)
+{
+	store->log_full = false;
+	store->log_room_bytes = INT64_MAX;
+}
+
+static void store_all(struct store *store, const struct snapshot *snapshot,
+		      const struct snapshot_place *place, bool with_graph)
+{
+	struct insert forget;
+
+	store_tables(store, &snapshot->analysis);
+	if (store->log_full && !store->err)
+		store->err = problem_set(store->problem, -EBUSY, READER_HOLDS_LOG,
+					 sqlite3_db_filename(store->db, "main"));
+	if (with_graph)
+		store_graph(store, snapshot);
+	with_graph &= !store->log_full;
+	use_log_reserve(store);
+	if (!with_graph) {
+		forget = prepare(store, "forget_graph");
+		finish_row(&forget);
+		sqlite3_finalize(forget.statement);
+	}
+	if (!place->run)
+		store_run(store, &snapshot->analysis.graph, place->saved_at_s);
+	store_header(store, &snapshot->analysis, place,
+		     with_graph ? snapshot->packed.size_bytes : 0);
 }
 
 int64_t snapshot_store(sqlite3 *db, const struct snapshot *snapshot,
 		       const struct snapshot_place *place, struct problem *problem)
 {
-	struct store store = { .db = db, .run = place->run, .problem = problem };
-	bool fits;
+	struct store store = { .db = db, .writer = place->writer, .problem = problem };
+	struct problem ignored;
+	bool fits = true;
 
-	store.err = db_exec(db, "BEGIN IMMEDIATE", problem);
+	store.id = db_integer(db, "SELECT max(id) FROM snapshots WHERE id < 1 << 62", 0) + 1;
+	store.run =
+		place->run ?: db_integer(db, "SELECT max(id) FROM runs WHERE id < 1 << 62", 0) + 1;
+	store.err = clear_unfinished(db, store.id, problem);
+	if (store.writer && !store.err) {
+		fits = make_room(&store, snapshot);
+		store.log_room_bytes = writer_log_room(store.writer, 0);
+	}
+	store.err = store.err ?: db_exec(db, "BEGIN IMMEDIATE", problem);
 	if (store.err)
 		return store.err;
-	store.id = db_integer(db, "SELECT max(id) FROM snapshots WHERE id < 1 << 62", 0) + 1;
-	if (!store.run)
-		store_run(&store, &snapshot->analysis.graph, place->saved_at_s);
-	fits = make_room(&store, snapshot->packed.size_bytes);
-	store_header(&store, &snapshot->analysis, place, fits ? snapshot->packed.size_bytes : 0);
-	store_paths(&store, &snapshot->analysis);
-	store_holdings(&store, &snapshot->analysis.paths);
-	store_retainers(&store, &snapshot->analysis);
-	if (fits)
-		store_graph(&store, snapshot);
+	store_all(&store, snapshot, place, fits);
 	if (!store.err)
 		store.err = db_exec(db, "COMMIT", problem);
 	if (!sqlite3_get_autocommit(db))
 		sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
+	if (store.err)
+		clear_unfinished(db, store.id, &ignored);
 	return store.err ?: store.id;
 }

@@ -10,11 +10,14 @@ struct snapshot {
 	struct packed_graph packed;
 };
 
+struct writer;
+
 struct snapshot_place {
-	int64_t run;	    /* 0: a new one, of a process that was not recorded */
-	int64_t saved_at_s; /* when that one's snapshot was saved, since 1970 */
-	int64_t time_ns;    /* since the run began */
-	const char *reason; /* NULL: the stream's trigger */
+	struct writer *writer; /* whose size limit holds; NULL in a temporary history */
+	int64_t run;	       /* 0: a new one, of a process that was not recorded */
+	int64_t saved_at_s;    /* when that one's snapshot was saved, since 1970 */
+	int64_t time_ns;       /* since the run began */
+	const char *reason;    /* NULL: the stream's trigger */
 };
 
 /* Parsing comes apart from the rest so that the caller can free the stream between the two. */
@@ -25,8 +28,8 @@ int snapshot_analyse(struct snapshot *snapshot, struct problem *problem);
 void snapshot_destroy(struct snapshot *snapshot);
 
 /*
- * Stores all of it or none, and gives its id. Whole graphs may add half to the run's
- * size limit: older ones make room, and one too large for that keeps only its summaries.
+ * Gives its id. One that is too large for a transaction takes several, and its row in
+ * `snapshots` comes with the last. If its graph does not fit, it keeps only its summaries.
  */
 int64_t snapshot_store(sqlite3 *db, const struct snapshot *snapshot,
 		       const struct snapshot_place *place, struct problem *problem);

@@ -4,21 +4,11 @@
 INSERT INTO runs (id, pid, command, runtime, transport, started_at, ended, attached, forked,
 	batch, repeat, max_size_bytes)
 SELECT ?1, ?3, ?4, 'tenure', 'file', strftime('%Y-%m-%dT%H:%M:%fZ', ?5, 'unixepoch'), 'detached',
-	1, 0, ifnull(max(batch), 0) + 1, 1, max(max_size_bytes)
+	1, 0, ifnull(max(batch), 0) + 1, 1, nullif(?6, 0)
 FROM runs;
 
--- name: room
-SELECT ifnull((SELECT max_size_bytes / 2 FROM runs WHERE id = ?1), 1 << 62);
-
--- Drops the graphs that do not fit, newest first, into ?3 bytes.
--- name: forget_graphs
-UPDATE snapshots SET graph_bytes = 0 WHERE id IN (
-	SELECT id FROM (SELECT id, sum(graph_bytes) OVER (ORDER BY id DESC) AS used FROM snapshots)
-	WHERE used > ?3);
-
--- name: delete_forgotten
-DELETE FROM snapshot_columns
-WHERE (run_id, snapshot_id) IN (SELECT run_id, id FROM snapshots WHERE graph_bytes = 0);
+-- name: forget_graph
+DELETE FROM snapshot_columns WHERE run_id = ?1 AND snapshot_id = ?2;
 
 -- name: snapshot
 INSERT INTO snapshots VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);

@@ -5,6 +5,8 @@
  *            reader holds an older snapshot, so while one does the writer stores less
  *            and less; see enum log_state. The watched program never waits.
  */
+#include <errno.h>
+
 #include "storage/db.h"
 #include "storage/writer/state.h"
 
@@ -12,6 +14,7 @@
 #define FRAME_HEADER_BYTES 24
 #define READER_WAIT_MS 10
 #define LAST_READER_WAIT_MS 250
+#define PATIENT_WAIT_MS 1000
 
 static int on_commit(void *arg, sqlite3 *db, const char *schema, int frames)
 {
@@ -36,6 +39,11 @@ int log_start(struct writer *w)
 	if (!db_in_wal_mode(w->db))
 		err = db_exec(w->db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL",
 			      &w->problem);
+	/* Where SQLite cannot change the mode it keeps the old one, and gives no error. */
+	if (!err && !db_in_wal_mode(w->db))
+		err = problem_set(&w->problem, -ENOTSUP,
+				  "%s cannot have a write-ahead log: record to a local file system",
+				  w->path);
 	if (err)
 		return err;
 	settings = sqlite3_mprintf("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
@@ -66,11 +74,11 @@ int log_end(struct writer *w, int err)
 }
 
 /* A checkpoint that fails loses nothing; a full disk shows at the next commit. */
-void log_checkpoint(struct writer *w)
+static void checkpoint(struct writer *w, int reader_wait_ms)
 {
 	int wait_ms = (int)db_integer(w->db, "PRAGMA busy_timeout", 0), result;
 
-	sqlite3_busy_timeout(w->db, w->log_state == LOG_FREE ? READER_WAIT_MS : 0);
+	sqlite3_busy_timeout(w->db, reader_wait_ms);
 	result = sqlite3_wal_checkpoint_v2(w->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
 	sqlite3_busy_timeout(w->db, wait_ms);
 	if (result == SQLITE_OK)
@@ -81,11 +89,25 @@ void log_checkpoint(struct writer *w)
 		w->log_state = w->log_bytes < w->log_limit_bytes / 4 * 3 ? LOG_TIGHT : LOG_FULL;
 }
 
-/* Leaves one plain file. While a reader has it open, it stays in WAL mode with an empty log. */
+void log_checkpoint(struct writer *w)
+{
+	checkpoint(w, w->log_state == LOG_FREE ? READER_WAIT_MS : 0);
+}
+
+/* The last eighth is for the pages that any transaction touches, whatever its size. */
+int64_t writer_log_room(struct writer *w, int64_t wanted_bytes)
+{
+	int64_t limit_bytes = w->log_limit_bytes / 8 * 7;
+
+	if (w->log_bytes + wanted_bytes > limit_bytes)
+		checkpoint(w, PATIENT_WAIT_MS);
+	return limit_bytes - w->log_bytes;
+}
+
+/* Leaves one plain file. While a reader has it open, that is left to history_close(). */
 void log_stop(struct writer *w)
 {
 	sqlite3_busy_timeout(w->db, LAST_READER_WAIT_MS);
 	sqlite3_wal_checkpoint_v2(w->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-	sqlite3_busy_timeout(w->db, 0);
-	sqlite3_exec(w->db, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
+	db_leave_wal_mode(w->db);
 }

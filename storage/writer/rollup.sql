@@ -3,9 +3,15 @@
 -- name: used_pages
 SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count;
 
--- name: snapshot_bytes
+-- name: snapshot_table_bytes
 SELECT sum(s.pgsize) FROM sqlite_schema t, dbstat s
-WHERE t.tbl_name LIKE 'snapshot%' AND t.rootpage AND s.name = t.name AND s.aggregate;
+WHERE t.tbl_name LIKE 'snapshot%' AND t.tbl_name <> 'snapshot_columns' AND t.rootpage
+	AND s.name = t.name AND s.aggregate;
+
+-- name: drop_oldest_graph
+DELETE FROM snapshot_columns WHERE (run_id, snapshot_id) =
+	(SELECT run_id, id FROM snapshots WHERE graph_bytes > 0 ORDER BY id LIMIT 1);
+UPDATE snapshots SET graph_bytes = 0 WHERE id = (SELECT min(id) FROM snapshots WHERE graph_bytes > 0);
 
 -- name: oldest_detail
 SELECT id, detail_from_ns, duration_ns FROM runs WHERE detail_from_ns <= duration_ns
@@ -47,11 +53,8 @@ DELETE FROM collection_busy WHERE run_id = :run AND time_ns < :to
 		WHERE run_id = :run AND time_ns < :to GROUP BY slice_of(time_ns));
 UPDATE runs SET detail_from_ns = :to WHERE id = :run;
 
--- name: misplaced
--- The first :rows slices that belong in a longer one.
-SELECT min(time_ns) AS from_ns, max(time_ns) + 1 AS to_ns FROM (
-	SELECT time_ns FROM slices WHERE run_id = :run AND time_ns >= :from
-		AND time_ns <> slice_of(time_ns) ORDER BY time_ns LIMIT :rows);
+-- name: slices
+SELECT time_ns FROM slices WHERE run_id = :run AND time_ns >= :from ORDER BY time_ns;
 
 -- name: stretches
 SELECT count(*) AS stretches FROM (SELECT 1 FROM phases WHERE run_id = :run LIMIT :rows + 1);

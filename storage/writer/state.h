@@ -52,7 +52,9 @@ struct run {
 	LIST_ENTRY(run) link;
 	int64_t id;
 	uint64_t start_ns;
-	int64_t now_ns, merged_at_ns, slice_ns;
+	int64_t now_ns, slice_ns;
+	int64_t merged_at_ns, merged_at_s,
+		merged_at_row; /* by its time, the clock and rows_added */
 	uint64_t lost, dropped_rows;
 	bool changed, ended;
 	struct run_end end;
@@ -90,14 +92,16 @@ struct writer {
 	struct pending tables[TABLE_COUNT];
 	int fields[TABLE_COUNT][PENDING_MAX_COLUMNS]; /* each column's, in its event; or < 0 */
 	size_t pending_rows, commit_rows;
+	int64_t rows_added;
 
 	LIST_HEAD(, run) runs; /* until their end is committed; the latest used first */
 	int64_t first_run, next_run, batch;
-	char **labels; /* keys and values in turn */
+	int64_t launch_run; /* the first since the last launch ended */
+	char **labels;	    /* keys and values in turn */
 	size_t label_count;
 
 	int64_t max_bytes, log_limit_bytes, page_bytes;
-	int64_t snapshot_bytes; /* -1 until measured */
+	int64_t flattened; /* the run that was last reduced to one slice */
 	int64_t log_bytes, committed_at_s;
 	enum log_state log_state;
 	struct slicing slicing; /* what the SQL function slice_of() follows */

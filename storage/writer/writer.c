@@ -59,6 +59,7 @@ void writer_add_row(struct writer *w, enum table table, const struct cell *row, 
 		return;
 	writer_fail(w, pending_add(pending, row, count));
 	w->pending_rows += pending->rows - before;
+	w->rows_added += (int64_t)(pending->rows - before);
 }
 
 /* In one write, so that no reader and no kill finds half a schema. */
@@ -145,7 +146,8 @@ static int start(struct writer *w, uint64_t max_bytes)
 	w->commit_rows = w->max_bytes / MAX_BYTES_PER_COMMIT_ROW;
 	if (w->commit_rows > MAX_COMMIT_ROWS)
 		w->commit_rows = MAX_COMMIT_ROWS;
-	w->first_run = w->next_run = db_integer(w->db, "SELECT max(id) + 1 FROM runs", 1);
+	w->launch_run = w->first_run = w->next_run =
+		db_integer(w->db, "SELECT max(id) + 1 FROM runs", 1);
 	w->batch = db_integer(w->db, "SELECT max(batch) + 1 FROM runs", 1);
 	runs_init_sink(w);
 	records_init(w);
@@ -291,16 +293,21 @@ void writer_end_launch(struct writer *w, uint32_t repeat, int command_status)
 	update = reader_query(&reader, "UPDATE runs SET command_status = :status"
 				       " WHERE id >= :first AND repeat = :repeat");
 	rows_bind(&update, ":status", command_status);
-	rows_bind(&update, ":first", w->first_run);
+	rows_bind(&update, ":first", w->launch_run);
 	rows_bind(&update, ":repeat", repeat);
 	rows_next(&update);
 	w->err = reader.err;
+	w->launch_run = w->next_run;
 }
 
 sqlite3 *writer_db(struct writer *w)
 {
-	w->snapshot_bytes = -1;
 	return w->db;
+}
+
+int64_t writer_max_bytes(const struct writer *w)
+{
+	return w->max_bytes;
 }
 
 int writer_close(struct writer *w, struct problem *problem)

@@ -43,7 +43,7 @@ int archive_open(struct archive *archive, const char *name, struct problem *prob
 
 void archive_close(struct archive *archive)
 {
-	sqlite3_close(archive->reader.db);
+	history_close(archive->reader.db);
 	free(archive->path);
 }
 

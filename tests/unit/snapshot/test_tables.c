@@ -144,18 +144,6 @@ static void argument_chooses_the_snapshot(void **state)
 	assert_non_null(strstr(answer("SELECT * FROM objects(3)"), "there is no snapshot 3"));
 }
 
-static void size_limit_drops_old_graphs_and_keeps_summaries(void **state)
-{
-	(void)state;
-	answer("UPDATE runs SET max_size_bytes = (SELECT 3 * graph_bytes FROM snapshots)");
-	store_heap(LIST_LENGTH);
-	store_heap(10 * LIST_LENGTH);
-	assert_string_equal(answer("SELECT id, graph_bytes > 0 FROM snapshots"), "1 0;2 1;3 0;");
-	assert_string_equal(answer("SELECT DISTINCT snapshot_id FROM snapshot_columns"), "2;");
-	assert_string_equal(answer("SELECT count(*) FROM snapshot_types"), "9;");
-	assert_non_null(strstr(answer("SELECT * FROM objects(1)"), "--max-size"));
-}
-
 static void damaged_graph_is_an_error(void **state)
 {
 	static const char *const damages[] = {
@@ -210,7 +198,6 @@ int main(void)
 		history_test(lookups_find_what_a_scan_finds),
 		history_test(joins_and_recursion_use_the_lookups),
 		history_test(argument_chooses_the_snapshot),
-		history_test(size_limit_drops_old_graphs_and_keeps_summaries),
 		history_test(damaged_graph_is_an_error),
 		history_test(full_disk_stores_no_part_of_a_snapshot),
 	};

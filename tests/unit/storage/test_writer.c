@@ -249,6 +249,26 @@ static void under_sudo_the_file_belongs_to_the_caller(void **state)
 	fixture_close(f);
 }
 
+static void the_last_reader_to_go_leaves_one_plain_file(void **state)
+{
+	struct fixture *f = fixture_open("h.db");
+	struct problem problem;
+	sqlite3 *reader;
+
+	(void)state;
+	fixture_begin(f);
+	fixture_commit(f);
+	assert_int_equal(history_open("h.db", &reader, &problem), 0);
+	fixture_close(f);
+	sqlite3_close(reader);
+	assert_string_equal(run_ok("ls | xargs"), "h.db h.db-shm h.db-wal\n");
+
+	run_ok(TENURE " top h.db --once");
+	assert_string_equal(run_ok("ls"), "h.db\n");
+	assert_rows("PRAGMA journal_mode", "delete");
+	assert_rows("SELECT ended FROM runs", "exit 0");
+}
+
 static void a_second_writer_is_refused(void **state)
 {
 	struct fixture *f = fixture_open("h.db");
@@ -343,6 +363,7 @@ int main(void)
 		e2e_test(any_file_name_is_a_file_name),
 		e2e_test(a_new_file_is_private_and_goes_away_if_it_gets_no_run),
 		e2e_test(under_sudo_the_file_belongs_to_the_caller),
+		e2e_test(the_last_reader_to_go_leaves_one_plain_file),
 		e2e_test(a_second_writer_is_refused),
 		e2e_test(foreign_damaged_and_newer_files_are_refused_untouched),
 		e2e_test(an_unwritable_path_is_named),
