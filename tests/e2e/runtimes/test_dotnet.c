@@ -256,7 +256,7 @@ static void imported_trace_holds_the_programs_own_figures(void **state)
 		1);
 
 	assert_int_equal(query_int(HISTORY, "SELECT attached FROM runs"), 0);
-	assert_contains(run_ok(TENURE " check " HISTORY " --baseline " HISTORY), "exact");
+	assert_contains(run_ok(TENURE " check " HISTORY " --baseline " HISTORY), "%  ok\n");
 
 	/* The events come in blocks of 100 KB, and the runtime's rundown follows them. */
 	cut = run("head -c -1000 app.nettrace | " TENURE " import - -o " HISTORY);
