@@ -228,6 +228,10 @@ static size_t read_debug_info(Dwarf *debug_info, struct unit *unit, uint64_t add
 	if (outermost && dwarf_offdie(debug_info, outermost->die, functions))
 		depth = 1 + find_functions(functions, address, functions + 1, MAX_SCOPES - 1);
 	while (depth-- && count < MODULE_MAX_FRAMES) {
+		/* Code that clang merged from several lines has none, and any file. */
+		if (!place.line)
+			place.file =
+				dwarf_decl_file(&functions[depth]) ?: dwarf_diename(&unit->die);
 		frames[count] = place;
 		frames[count++].function = dwarf_diename(&functions[depth]) ?: place.function;
 		place.file = dwarf_filesrc(files, number_of(&functions[depth], DW_AT_call_file),

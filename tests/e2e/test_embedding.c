@@ -208,6 +208,21 @@ static void examples_of_the_guide_print_what_it_says(void **state)
 	assert_true(count >= 5);
 }
 
+/* clang gives no line to a call that it has merged from several. */
+static void a_site_is_never_inside_the_header(void **state)
+{
+	(void)state;
+	for_each_item(cc, compilers) {
+		build(cc, "-O2 -g " SOURCES "merged_calls.c");
+		run_ok("rm -f h.db; " TENURE " record --transport shm -o h.db -- ./program");
+		assert_string_equal(
+			query_text("h.db",
+				   "SELECT group_concat(DISTINCT substr(ifnull(site, ''), 1, 5))"
+				   " FROM allocations"),
+			"make_");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -223,6 +238,7 @@ int main(void)
 		e2e_test(library_exports_only_its_own_names),
 		e2e_test(set_uid_program_ignores_the_environment),
 		e2e_test(gdb_runs_a_client_with_no_set_up),
+		e2e_test(a_site_is_never_inside_the_header),
 		e2e_test(examples_of_the_guide_print_what_it_says),
 	};
 
