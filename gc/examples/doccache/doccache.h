@@ -12,7 +12,7 @@
 
 struct mistakes {
 	bool leak;     /* server.c: a path that forgets to close its session */
-	bool fragment; /* export.c: large buffers that never fit the last one's hole */
+	bool fragment; /* export.c: large buffers that fit none of the holes */
 	bool backlog;  /* server.c: connections left to a slow finalizer */
 	bool cards;    /* document.c: a young object stored into every old node */
 };

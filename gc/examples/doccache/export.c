@@ -1,12 +1,13 @@
-/* Downloads: each is built in a large buffer, and leaves a preview that is kept for a while. */
+/* Downloads, each of which is built in a large buffer. */
 #include <string.h>
 
 #include "doccache.h"
 
-#define PREVIEWS_KEPT 24
+#define PREVIEWS 200
 #define PREVIEW_BYTES 90000
 #define BUNDLE_BYTES 200000
-#define BUNDLE_GROWTH_BYTES 24000
+#define ORIGINAL_BYTES 500000
+#define BUNDLE_GROWTH_BYTES 12000
 #define BUNDLE_SIZES 48
 
 struct bundle {
@@ -18,15 +19,22 @@ struct preview {
 	char bytes[PREVIEW_BYTES];
 };
 
+struct gallery {
+	TN_REF(struct bundle) originals[PREVIEWS];
+	TN_REF(struct preview) previews[PREVIEWS];
+};
+
 struct archive {
-	TN_REF(struct preview) previews[PREVIEWS_KEPT];
 	TN_REF(struct bundle) bundle;
 	size_t exports;
 };
 
 static TN_ARRAY_TYPE(bundle_type, struct bundle, bytes);
 static TN_TYPE(preview_type, struct preview);
-static TN_TYPE(archive_type, struct archive, previews, bundle);
+static TN_TYPE(gallery_type, struct gallery, originals, previews);
+static TN_TYPE(archive_type, struct archive, bundle);
+
+static struct gallery *gallery;
 
 static void bundle_fill(struct bundle *bundle, const struct text *response)
 {
@@ -38,19 +46,39 @@ static void bundle_fill(struct bundle *bundle, const struct text *response)
 	}
 }
 
-/*
- * The mistake behind --fragment. Each bundle is a little larger than the hole
- * that the last one left, and the previews between the holes keep them apart.
- */
-static void export_in_new_buffers(struct archive *archive, const struct text *response)
+static struct bundle *bundle_new(size_t size_bytes, const struct text *response)
 {
-	size_t size_bytes = BUNDLE_BYTES + archive->exports % BUNDLE_SIZES * BUNDLE_GROWTH_BYTES;
 	struct bundle *bundle = checked(tn_new_array(&bundle_type, size_bytes));
-	struct preview *preview = checked(tn_new(&preview_type));
 
 	bundle_fill(bundle, response);
-	memcpy(preview->bytes, bundle->bytes, PREVIEW_BYTES);
-	TN_SET(archive->previews[archive->exports % PREVIEWS_KEPT], preview);
+	return bundle;
+}
+
+/* Drops the originals once all are loaded, which leaves a hole between every two previews. */
+static void gallery_load(const struct text *response)
+{
+	gallery = checked(tn_new(&gallery_type));
+	for (size_t i = 0; i < PREVIEWS; i++) {
+		struct bundle *original = bundle_new(ORIGINAL_BYTES, response);
+		struct preview *preview = checked(tn_new(&preview_type));
+
+		memcpy(preview->bytes, original->bytes, PREVIEW_BYTES);
+		TN_SET(gallery->originals[i], original);
+		TN_SET(gallery->previews[i], preview);
+	}
+	for (size_t i = 0; i < PREVIEWS; i++)
+		TN_SET(gallery->originals[i], NULL);
+}
+
+/* The mistake behind --fragment: each download is a little too large for the gallery's holes. */
+static void export_in_new_buffer(struct archive *archive, const struct text *response)
+{
+	static bool loaded;
+
+	if (!__atomic_exchange_n(&loaded, true, __ATOMIC_RELAXED))
+		gallery_load(response);
+	bundle_new(ORIGINAL_BYTES + (1 + archive->exports % BUNDLE_SIZES) * BUNDLE_GROWTH_BYTES,
+		   response);
 }
 
 static void export_in_reused_buffer(struct archive *archive, const struct text *response)
@@ -69,7 +97,7 @@ void export_response(struct archive **archive, const struct text *response)
 	if (!*archive)
 		*archive = checked(tn_new(&archive_type));
 	if (mistakes.fragment)
-		export_in_new_buffers(*archive, response);
+		export_in_new_buffer(*archive, response);
 	else
 		export_in_reused_buffer(*archive, response);
 	(*archive)->exports++;
