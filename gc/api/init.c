@@ -85,19 +85,13 @@ static void after_fork_in_child(void)
 		heap_with_lock(restart_finalizer, NULL);
 }
 
-static void finish_background(void *arg)
-{
-	(void)arg;
-	collect_help_background(NO_DEADLINE);
-}
-
 static void at_exit(void)
 {
 	if (settings.finalize_at_exit)
 		finalizer_run_at_exit();
 	/* It has been counted, so it gets its record. */
 	if (trace_watched())
-		heap_with_lock(finish_background, NULL);
+		heap_with_lock(collect_finish_at_exit, NULL);
 	trace_stop();
 }
 

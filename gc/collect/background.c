@@ -179,7 +179,7 @@ void background_sweep(size_t regions)
 	collection->survived[2] =
 		min_size(excess(live_bytes, arrived_bytes), collection->before[2]);
 	pacer_after_old(&pacer, &sizes, &result);
-	collection->event.concurrent_ns = READ_ONCE(marker.concurrent_ns);
+	collection->event.concurrent_ns += READ_ONCE(marker.concurrent_ns);
 	WRITE_ONCE(background.phase, BACKGROUND_IDLE);
 	collection_end(collection);
 	event_signal(&background.changed);

@@ -208,6 +208,13 @@ void collect_help_background(uint64_t budget_ns)
 	background_notify();
 }
 
+void collect_finish_at_exit(void *unused)
+{
+	(void)unused;
+	background.collection.exiting = true;
+	collect_help_background(NO_DEADLINE);
+}
+
 void collect_nothing(void (*fn)(void *), void *arg)
 {
 	pause_run(&(struct collection){ 0 }, fn, arg);

@@ -31,6 +31,8 @@ extern bool compact_loh_requested;
 void collect(const struct request *request);
 /* A pause for the background collection alone. NO_DEADLINE finishes it. */
 void collect_help_background(uint64_t budget_ns);
+/* Finishes it for the sake of its record. An unwatched program would not have paused for that. */
+void collect_finish_at_exit(void *unused);
 /* Calls fn with the world stopped, and no collection. */
 void collect_nothing(void (*fn)(void *), void *arg);
 

@@ -194,6 +194,10 @@ void lap_end(struct collection *collection, uint64_t *phase_ns)
 	uint64_t started_ns = lap_ns;
 
 	lap_start();
+	if (collection->exiting) {
+		event->concurrent_ns += lap_ns - started_ns;
+		return;
+	}
 	*phase_ns += lap_ns - started_ns;
 	event->pause_ns += lap_ns - started_ns;
 	collection->this_pause_ns += lap_ns - started_ns;
@@ -212,6 +216,8 @@ void lap_end_cpu(struct collection *collection)
 	uint64_t started_ns = lap_cpu_ns;
 
 	lap_start_cpu();
+	if (collection->exiting)
+		return;
 	if (started_ns && lap_cpu_ns && collection->event.cpu_ns != EV_UNKNOWN)
 		collection->event.cpu_ns += lap_cpu_ns - started_ns;
 	else

@@ -11,6 +11,7 @@ struct collection {
 	size_t before[GENERATIONS], survived[GENERATIONS];
 	size_t root_bytes, items;	   /* the work done, for the pacer */
 	size_t moved_bytes, unmoved_bytes; /* of gen2, by compaction */
+	bool exiting; /* only its record needs the rest, so that counts as no pause */
 	uint64_t this_pause_ns;
 };
 

@@ -1,5 +1,6 @@
 /* The program against the background marker, which these tests hold still and step. */
 #include "gc/collect/background.h"
+#include "gc/collect/collect.h"
 
 /* Last, because cmocka's macro fail() would rename the collector's function. */
 #include "tests/unit/gc/fixture.h"
@@ -220,6 +221,21 @@ static void latency_mode_decides_where_gen2_is_collected(void)
 	assert_false(next_gen2_is_background(TN_LATENCY_BATCH));
 }
 
+static void marking_finished_at_exit_counts_as_no_pause(void)
+{
+	const struct ev_gc_end *event = &background.collection.event;
+	uint64_t opening_ns;
+
+	list = hold_list(LIST_LENGTH);
+	marker_allow(0);
+	start_background();
+	opening_ns = event->pause_ns;
+	heap_with_lock(collect_finish_at_exit, NULL);
+	assert_int_equal(background.phase, BACKGROUND_IDLE);
+	assert_int_equal(event->pause_ns, opening_ns);
+	assert_true(event->concurrent_ns > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -228,6 +244,7 @@ int main(void)
 		gc_test(weak_target_read_during_marking_survives),
 		gc_test(young_collections_and_large_allocations_go_on_during_marking),
 		gc_test(blocking_collection_takes_over_from_a_stalled_marker),
+		gc_test(marking_finished_at_exit_counts_as_no_pause),
 		gc_test_with(idle_program_has_its_marking_closed_for_it, ""),
 		gc_test_with(latency_mode_decides_where_gen2_is_collected, ""),
 		gc_test_with(stalled_marker_does_not_let_the_heap_grow_without_bound, ""),
