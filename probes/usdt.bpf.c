@@ -82,6 +82,10 @@ static __always_inline bool submit_fitting(struct pt_regs *ctx, const struct hit
 	__u64 first = hit->length[0], second = hit->length[1];
 
 	if (hit->cookie.ranges_only && !second) {
+		if (first <= USDT_MAX_LONE_RANGE_BYTES / 32)
+			return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES / 32, 0);
+		if (first <= USDT_MAX_LONE_RANGE_BYTES / 16)
+			return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES / 16, 0);
 		if (first <= USDT_MAX_LONE_RANGE_BYTES / 8)
 			return submit(ctx, hit, 0, USDT_MAX_LONE_RANGE_BYTES / 8, 0);
 		if (first <= USDT_MAX_LONE_RANGE_BYTES / 4)

@@ -7,7 +7,7 @@
 #define USDT_MAX_ARGS 12
 #define USDT_MAX_RANGES 2
 #define USDT_MAX_RANGE_BYTES 1024
-#define USDT_MAX_LONE_RANGE_BYTES 4096
+#define USDT_MAX_LONE_RANGE_BYTES 16384
 
 /* The one process whose hits count: its PID namespace, and its id there. */
 struct usdt_target {

@@ -24,7 +24,7 @@
 #define PAGE_SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 #define PAGE_RING_WORDS (1 << 19)
 #define PAGE_TYPE_WORDS (1 << 19)
-#define PAGE_BATCH_BYTES 4096
+#define PAGE_BATCH_BYTES 16384
 #define PAGE_SERVICE_THREAD "tenure-trace"
 
 /* Bytes of the file. A lock on one says who is there, and the kernel drops it when they die. */
