@@ -131,8 +131,9 @@ static int start_job(struct snapshotter *self, struct subject *subject, struct j
 	job->owner = self;
 	job->subject = subject;
 	job->accepted_ns = monotonic_ns();
+	/* A condition may have been met again since the offer, and then a request stays open. */
+	memcpy(job->reason, subject->reason, sizeof(job->reason));
 	if (!snapshot_link_wants(&subject->link, SNAPSHOT_REQUESTED)) {
-		memcpy(job->reason, subject->reason, sizeof(job->reason));
 		*subject->reason = '\0';
 		subject->requested_ns = 0;
 	}
