@@ -13,12 +13,12 @@ $(BUILD)/bench/million.db: $(BUILD)/bench/history-write
 bench-history: $(BUILD)/tenure $(BUILD)/bench/history-write
 	tests/bench/history/measure $^
 
-# No benchmark workload may raise a finding. The tests try the quickest of them. Left out
-# are splay and orders, whose objects do die in middle age, as early_death says.
+# No benchmark workload may raise a finding. The tests try the quickest of them. The objects
+# of splay and orders do die in middle age, as early_death says.
 BENCHES += bench-findings
 test-needs: $(BUILD)/bench/tenure
 
 .PHONY: bench-findings
 bench-findings: $(BUILD)/tenure $(BUILD)/bench/tenure $(BUILD)/doccache
 	tests/bench/history/alarms $(BUILD) trees churn cache large finalize threads \
-		graph compiler database search network crowd deep doccache
+		splay:early_death orders:early_death graph compiler database search network crowd deep doccache
