@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "gc/os/memory.h"
+#include "gc/os/settings.h"
 
 extern char __start_tenure_state[] __attribute__((visibility("hidden")));
 extern char __stop_tenure_state[] __attribute__((visibility("hidden")));
