@@ -6,6 +6,8 @@
 
 #define GATED PROGRAM("gated")
 #define RECORD_TO(path) TENURE " record --transport shm -o " path
+/* The gate may raise one false alarm in a hundred on a sampled figure; a test may not. */
+#define PAST_CHANCE " = +50%\n"
 #define GUIDE SOURCE_DIR "/docs/gate.md"
 
 static void identical_builds_pass_and_five_percent_more_is_named(void **state)
@@ -15,7 +17,7 @@ static void identical_builds_pass_and_five_percent_more_is_named(void **state)
 	(void)state;
 	run_ok(RECORD_TO("base.db") " --label commit=old -- " GATED " 200000");
 	run_ok(RECORD_TO("head.db") " -- " GATED " 200000");
-	check_gives(PASS, "--baseline base.db@commit=old");
+	budget_gives(PASS, "objects" PAST_CHANCE, "--baseline base.db@commit=old");
 	run_ok(RECORD_TO("head.db") " -- " GATED " 200000 5");
 	assert_contains(check_gives(REGRESSION, BASELINE), "FAIL allocated +5.0%");
 	/* So large a rise that no luck of the sampling can hide its type. */
@@ -31,7 +33,7 @@ static void warm_up_is_left_out_and_operations_are_counted(void **state)
 	run_ok(RECORD_TO("base.db") " -- " GATED " 100000 0 0 1000");
 	run_ok(RECORD_TO("head.db") " --repeat 2 -- " GATED " 150000 0 0 90000");
 	/* Twenty objects of 24 bytes, each with a header of 8. */
-	budget_gives(PASS, "allocated_per_op = 641, +0.1%", BASELINE);
+	budget_gives(PASS, "objects_per_op" PAST_CHANCE "allocated_per_op = 641, +0.1%", BASELINE);
 	budget_gives(REGRESSION, "[phase steady]\nallocated_per_op = 639", "");
 }
 
