@@ -79,13 +79,15 @@ static void collect_if_idle(void)
 	if (grown_bytes < max_size(heap.resident_bytes / 4, FROM_BYTES) || no_gc_active() ||
 	    latency == TN_LATENCY_BATCH || latency == TN_LATENCY_LOW)
 		return;
-	if (background.phase == BACKGROUND_IDLE && all_frozen())
+	if (background.phase == BACKGROUND_IDLE && all_frozen()) {
 		collect(&(struct request){ .generation = 2,
 					   .reason = EV_REASON_IDLE,
 					   .background = true,
 					   .may_skip_tracing = true });
-	else if (chores.patience)
-		chores.patience--, chores.ticks_left++;
+	} else if (chores.patience) {
+		chores.patience--;
+		chores.ticks_left++;
+	}
 }
 
 static void tick(void)

@@ -80,6 +80,29 @@ static void report_type(uint32_t type, struct tally *tally, bool discard)
 		emit_finalizer_run(&batch, NULL, 0);
 }
 
+static void report_all(bool discard)
+{
+	struct tally *all = __atomic_load_n(&tallies, __ATOMIC_ACQUIRE);
+
+	for (uint32_t type = 1; all && type <= READ_ONCE(highest_type); type++)
+		report_type(type, &all[type], discard);
+}
+
+void finalizers_notice_watchers(void)
+{
+	static bool was_watched; /* written under report_lock */
+	bool watched;
+
+	if (READ_ONCE(was_watched) == trace_watched())
+		return;
+	lock_take(&report_lock);
+	watched = trace_watched();
+	if (watched && !was_watched)
+		report_all(true);
+	WRITE_ONCE(was_watched, watched);
+	lock_drop(&report_lock);
+}
+
 void finalizer_group_begin(uint32_t type)
 {
 	static struct tally unreported; /* when there is no memory for the table */
@@ -90,6 +113,7 @@ void finalizer_group_begin(uint32_t type)
 	if (finalizer_group.left > 1 && !event_wanted(finalizer_run))
 		return;
 	all = table_get(&tallies, EV_MAX_TYPES * sizeof(*all));
+	finalizers_notice_watchers();
 	service_notice_probes();
 	now_ns = os_now_ns();
 	if (group.tally)
@@ -126,15 +150,10 @@ void trace_on_finalizers_idle(void)
 	finalizer_group.left = 0;
 }
 
-void finalizers_report(bool discard)
+void finalizers_report(void)
 {
-	struct tally *all = __atomic_load_n(&tallies, __ATOMIC_ACQUIRE);
-
-	if (!all)
-		return;
 	lock_take(&report_lock);
-	for (uint32_t type = 1; type <= READ_ONCE(highest_type); type++)
-		report_type(type, &all[type], discard);
+	report_all(false);
 	lock_drop(&report_lock);
 }
 
@@ -143,7 +162,7 @@ void finalizers_tick(uint64_t now_ns)
 	uint64_t start_ns = READ_ONCE(group.start_ns);
 	uint32_t type = READ_ONCE(finalizer_group.running_type);
 
-	finalizers_report(false);
+	finalizers_report();
 	if (type && start_ns + BUSY_AFTER_NS < now_ns && start_ns == READ_ONCE(group.start_ns))
 		emit_finalizer_busy(&(struct ev_finalizer_busy){ .type = type,
 								 .running_ns = now_ns - start_ns },
@@ -153,7 +172,7 @@ void finalizers_tick(uint64_t now_ns)
 void finalizers_forget(void)
 {
 	lock_drop(&report_lock);
-	finalizers_report(true);
+	report_all(true);
 	/* The group's tally stays, in case it is a finalizer that forked. */
 	finalizer_group.type = finalizer_group.running_type = 0;
 	group.start_ns = os_now_ns();

@@ -54,12 +54,9 @@ static bool look_around(void)
 
 	shared_look();
 	watched = trace_watched();
-	if (watched && !__atomic_exchange_n(&was_watched, true, __ATOMIC_RELAXED)) {
-		finalizers_report(true);
+	finalizers_notice_watchers();
+	if (!__atomic_exchange_n(&was_watched, watched, __ATOMIC_RELAXED) && watched)
 		sample_restart();
-	} else if (!watched) {
-		WRITE_ONCE(was_watched, false);
-	}
 	return watched;
 }
 

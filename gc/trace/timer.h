@@ -26,8 +26,13 @@ void collection_forget(void);
 /* Exact totals, then the change of phase. From an ordinary thread. */
 void phase_report(const char *name, uint64_t rss_bytes);
 
-/* Reports the finalizers run since the last call, or with `discard` only passes over them. */
-void finalizers_report(bool discard);
+/*
+ * With the first watcher, passes over the finalizers run so far. The finalizer thread calls
+ * this too, or those that it ran before the service thread woke would be passed over as well.
+ */
+void finalizers_notice_watchers(void);
+/* Reports the finalizers run since the last call. */
+void finalizers_report(void);
 void finalizers_tick(uint64_t now_ns);
 void finalizers_forget(void);
 

@@ -128,7 +128,7 @@ void phase_report(const char *name, uint64_t rss_bytes)
 
 	/* The name may be in an object, which a wait for the lock could let move. */
 	memcpy(boundary.name, name, strnlen(name, MAX_NAME_BYTES));
-	finalizers_report(false);
+	finalizers_report();
 	heap_with_lock(mark_phase_locked, &boundary);
 }
 

@@ -3,6 +3,8 @@ $(BUILD)/tests/unit/gc/%: private override LDFLAGS += \
 $(BUILD)/tests/unit/gc/test_faults: private override LDFLAGS += \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=pthread_create
 $(BUILD)/tests/unit/gc/test_handshake: private override LDFLAGS += -Wl,--wrap=setsockopt
+$(BUILD)/tests/unit/gc/test_attach: private override LDFLAGS += \
+	-Wl,--wrap=shared_look,--wrap=emit_record
 
 # Sources that test_embedding builds with macros of its own.
 $(BUILD)/obj/tests/embedding/places.o: override CPPFLAGS += -DPLACE=place
