@@ -11,6 +11,8 @@
 #include "gc/heap/types.h"
 #include "gc/os/memory.h"
 
+#define START_PATIENCE_NS (3000 * MS)
+
 static struct lock init_lock;
 static bool started;
 
@@ -20,14 +22,16 @@ static bool started;
  */
 static void lock_heap_between_thread_starts(void)
 {
-	thread_enter();
-	heap_lock();
-	for (int waits = 0; waits < 3 && os_threads_starting(); waits++) {
-		heap_unlock();
-		thread_leave();
-		os_await_threads();
+	uint64_t deadline_ns = os_now_ns() + START_PATIENCE_NS;
+
+	for (;;) {
 		thread_enter();
 		heap_lock();
+		if (!os_threads_starting() || os_now_ns() >= deadline_ns)
+			return;
+		heap_unlock();
+		thread_leave();
+		os_await_threads(deadline_ns);
 	}
 }
 

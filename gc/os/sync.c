@@ -12,8 +12,6 @@
 /* About 5 us: less than a sleep and a wake-up cost. */
 #define SPIN_TURNS 200
 
-#define START_PATIENCE_NS (1000 * MS)
-
 unsigned int os_own_threads;
 static int starting_threads;
 
@@ -119,10 +117,8 @@ void os_thread_ready(void)
 		os_wake_all(&starting_threads);
 }
 
-void os_await_threads(void)
+void os_await_threads(uint64_t deadline_ns)
 {
-	uint64_t deadline_ns = os_now_ns() + START_PATIENCE_NS;
-
 	for (int count; (count = READ_ONCE(starting_threads)) && os_now_ns() < deadline_ns;)
 		os_wait(&starting_threads, count, deadline_ns);
 }

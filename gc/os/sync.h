@@ -15,7 +15,7 @@ extern unsigned int os_own_threads;
  * Before a fork: waits until each of them has called os_thread_ready(). Starting a thread
  * uses malloc(), and a child would inherit the lock of one that ignores forks, as ASan's does.
  */
-void os_await_threads(void);
+void os_await_threads(uint64_t deadline_ns);
 bool os_threads_starting(void);
 /* In the child. */
 void os_forget_threads(void);
