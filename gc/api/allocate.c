@@ -52,10 +52,10 @@ static size_t acquire_region(struct cursor *cursor)
 		if (!lines)
 			sweep_some(SWEEP_STEP_REGIONS);
 	}
-	if (!lines)
+	if (!lines && trigger_fills_holes()) {
 		lines = cursor_acquire(cursor, wish, GROW_NOT);
-	if (!lines && trigger_fills_holes())
-		lines = cursor_acquire(cursor, WISH_HOLES, GROW_NOT);
+		wish = WISH_HOLES;
+	}
 	if (!lines)
 		lines = cursor_acquire(cursor, wish, GROW_FOR_PROGRAM);
 	return lines ? lines : cursor_acquire(cursor, WISH_SCRAPS, GROW_NOT);
