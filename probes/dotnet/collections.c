@@ -40,6 +40,15 @@ static bool has_histories(const struct clr_collection *gc)
 	return gc->heaps && gc->histories == gc->heaps;
 }
 
+/*
+ * A history can be blank where the stats are not: for one heap of a background collection on a
+ * busy server, and before .NET 5 for a generation that was not collected.
+ */
+static bool is_blank(const struct clr_generation *generation)
+{
+	return generation->after_bytes < generation->size_bytes - generation->size_bytes / 10;
+}
+
 static void fill_survival(struct clr_collection *gc)
 {
 	struct ev_gc_end *end = &gc->record.gc_end;
@@ -59,6 +68,8 @@ static void fill_survival(struct clr_collection *gc)
 			*survived[i] = generation->survived_bytes;
 		if (collected && i < 2)
 			end->promoted_bytes += *survived[i];
+		else if (collected && is_blank(generation))
+			*before[i] = *survived[i] = EV_UNKNOWN;
 	}
 }
 
@@ -71,8 +82,8 @@ static void fill_heap(struct ev_heap *heap, const struct clr_collection *gc)
 
 	for (size_t i = 0; i < CLR_GENERATIONS; i++) {
 		const struct clr_generation *generation = &gc->generations[i];
-		bool gaps_known =
-			has_histories(gc) && generation->free_bytes <= generation->size_bytes;
+		bool gaps_known = has_histories(gc) && !is_blank(generation) &&
+				  generation->free_bytes <= generation->size_bytes;
 
 		*sizes[i] = gc->has_stats ? generation->size_bytes : EV_UNKNOWN;
 		*gaps[i] = gc->has_stats && gaps_known ? generation->free_bytes : EV_UNKNOWN;
@@ -311,6 +322,7 @@ static void on_heap_history(struct clr_collections *all, struct cursor *c)
 			row[column] = cursor_uint(c, word);
 		generation->before_bytes +=
 			excess(row[BEFORE], row[LISTED_BEFORE] + row[LOOSE_BEFORE]);
+		generation->after_bytes += row[AFTER];
 		generation->free_bytes += row[LISTED_AFTER] + row[LOOSE_AFTER];
 		generation->survived_bytes += row[PINNED] + row[UNPINNED];
 		if (!gc->record.gc_end.background)

@@ -17,8 +17,9 @@
 #define CLR_GENERATIONS 4 /* the LOH is the last */
 
 struct clr_generation {
-	uint64_t size_bytes;				   /* afterwards, from the stats */
-	uint64_t before_bytes, survived_bytes, free_bytes; /* summed over the heaps' histories */
+	uint64_t size_bytes; /* afterwards, from the stats */
+	/* Summed over the heaps' histories. */
+	uint64_t before_bytes, after_bytes, survived_bytes, free_bytes;
 };
 
 struct clr_collection {

@@ -134,20 +134,27 @@ static void send_end(uint64_t ms, uint32_t seq, uint64_t finalizers)
 }
 
 /* In each generation of each heap: 470 bytes of objects, 107 survivors, then 30 bytes free. */
+static void send_history(uint64_t ms, uint32_t heaps, bool blank)
+{
+	struct bytes history = { 0 };
+
+	bytes_pad(&history, 26 + 7 * builder.pointer_bytes);
+	bytes_put(&history, 4, 4);
+	for (uint64_t i = 1; i <= 4; i++) {
+		const uint64_t row[] = { 500, 10, 20, 1000 * i / heaps, 25, 5, 0, 7, 100, 0 };
+
+		for (int column = 0; column < 10; column++)
+			bytes_put(&history, blank && column > 2 ? 0 : row[column],
+				  builder.pointer_bytes);
+	}
+	send_bytes(ms, CLR_HEAP_HISTORY, history);
+}
+
 static void send_histories(uint64_t ms, uint32_t heaps, uint32_t generation, bool background)
 {
-	static const uint64_t row[] = { 500, 10, 20, 137, 25, 5, 0, 7, 100, 0 };
-
 	SEND(ms, GLOBAL_HISTORY, 0, 0, heaps, generation, 0, 0, background);
-	while (heaps--) {
-		struct bytes history = { 0 };
-
-		bytes_pad(&history, 26 + 7 * builder.pointer_bytes);
-		bytes_put(&history, 4, 4);
-		for (int i = 0; i < 40; i++)
-			bytes_put(&history, row[i % 10], builder.pointer_bytes);
-		send_bytes(ms, CLR_HEAP_HISTORY, history);
-	}
+	for (uint32_t i = 0; i < heaps; i++)
+		send_history(ms, heaps, false);
 }
 
 /* A gen0 collection that pauses for 10 ms. */
@@ -330,6 +337,24 @@ static void each_process_of_a_machine_wide_trace_is_a_run(void **state)
 	assert_int_equal(find(EV_gc_end, 2)->gc_end.pause_ns, 10 * MS_NS);
 }
 
+static void blank_history_of_one_heap_leaves_gaps_and_survivors_unknown(void **state)
+{
+	(void)state;
+	begin(4, 8);
+	suspend(10, CLR_SUSPEND_FOR_GC);
+	SEND(12, GC_START, 1, 2, 0, 1);
+	SEND(13, RESTART_END, 0);
+	send_end(20, 1, 0);
+	SEND(21, GLOBAL_HISTORY, 0, 0, 2, 2, 0, 0, true);
+	send_history(21, 2, false);
+	send_history(21, 2, true);
+	assert_int_equal(finish(), 0);
+
+	assert_int_equal(find(EV_heap, 1)->heap.loh_bytes, 4000);
+	assert_int_equal(find(EV_heap, 1)->heap.loh_free_bytes, EV_UNKNOWN);
+	assert_int_equal(find(EV_gc_end, 1)->gc_end.gen2_survived_bytes, EV_UNKNOWN);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -343,6 +368,7 @@ int main(void)
 		cmocka_unit_test(queue_depth_is_unknown_while_a_terse_trace_cannot_tell),
 		cmocka_unit_test(collection_just_as_the_queue_drains_keeps_its_count),
 		cmocka_unit_test(each_process_of_a_machine_wide_trace_is_a_run),
+		cmocka_unit_test(blank_history_of_one_heap_leaves_gaps_and_survivors_unknown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
