@@ -42,8 +42,10 @@ static void close_port(void *object)
 {
 	long sleep_ms = ((struct port *)object)->sleep_ms;
 
-	if (sleep_ms < 0)
+	if (sleep_ms < 0) {
+		puts("blocked");
 		pthread_mutex_lock(&never_unlocked);
+	}
 	for (struct timespec left = { 0, sleep_ms * 1000000 }; sleep_ms && nanosleep(&left, &left);)
 		;
 }
@@ -159,7 +161,7 @@ static void *make_slow_port(void *sleep_ms)
 	return NULL;
 }
 
-/* With -1, its finalizer blocks for good. */
+/* With -1, its finalizer says so and blocks for good. */
 static void slow_port(const char *sleep_ms)
 {
 	pthread_t thread;

@@ -192,8 +192,10 @@ static void a_process_that_has_never_collected_shows_its_growth(void **state)
 static void a_finalizer_that_blocked_before_the_attach_is_named(void **state)
 {
 	struct child subject = subject_start("slow_port=-1 collect=2 ports=500 churn=1 collect=2");
-	struct child recorder = recorder_attach(HISTORY, transport_of(state), subject.pid);
+	struct child recorder;
 
+	child_await(&subject, "blocked");
+	recorder = recorder_attach(HISTORY, transport_of(state), subject.pid);
 	await_query(HISTORY, "SELECT count(*) FROM finalizer_busy JOIN types ON id = type_id"
 			     " WHERE name = 'struct port' AND running_ns > time_ns");
 	assert_holds("SELECT finalizer_queue > 490 FROM last_heap");
