@@ -97,7 +97,10 @@ static void a_launched_programs_output_stays_off_the_screen_and_none_is_lost(voi
 	tty_start(100, 30,
 		  TENURE " top -- sh -c 'trap : TERM; seq 30000; echo complaint >&2; " DOCCACHE
 			 " --requests 10 " CORPUS "; exit 7' 2>errors");
-	assert_lacks(tty_await("exit 0"), "30000");
+	tty_await("exit 0");
+	/* Output shows until a collector starts, and a capture can fall in the middle of a redraw.
+	 */
+	await(!strstr(tty_text(), "30000"));
 	tty_keys("9");
 	tty_await("30000");
 	tty_keys("q");
