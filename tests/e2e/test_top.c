@@ -98,8 +98,7 @@ static void a_launched_programs_output_stays_off_the_screen_and_none_is_lost(voi
 		  TENURE " top -- sh -c 'trap : TERM; seq 30000; echo complaint >&2; " DOCCACHE
 			 " --requests 10 " CORPUS "; exit 7' 2>errors");
 	tty_await("exit 0");
-	/* Output shows until a collector starts, and a capture can fall in the middle of a redraw.
-	 */
+	/* Output shows until a collector starts, and a capture can catch half a redraw. */
 	await(!strstr(tty_text(), "30000"));
 	tty_keys("9");
 	tty_await("30000");
