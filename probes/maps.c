@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,19 @@ bool maps_find(pid_t pid, bool (*visit)(const struct mapping *mapping, void *arg
 	return found;
 }
 
+/* /proc spells a mapped file and the process's root from the same place, outside any chroot. */
+static const char *path_from_root(const struct mapping *mapping)
+{
+	char link[64], root[PATH_MAX];
+	ssize_t length;
+
+	snprintf(link, sizeof(link), "/proc/%d/root", mapping->tid);
+	length = readlink(link, root, sizeof(root));
+	if (length > 1 && !strncmp(mapping->path, root, length) && mapping->path[length] == '/')
+		return mapping->path + length;
+	return mapping->path;
+}
+
 void mapping_path(const struct mapping *mapping, char *path, size_t path_bytes)
 {
 	struct stat status;
@@ -74,7 +88,7 @@ void mapping_path(const struct mapping *mapping, char *path, size_t path_bytes)
 	snprintf(path, path_bytes, "/proc/%d/exe", mapping->tid);
 	if (!stat(path, &status) && status.st_ino == mapping->inode)
 		return;
-	snprintf(path, path_bytes, "/proc/%d/root%s", mapping->tid, mapping->path);
+	snprintf(path, path_bytes, "/proc/%d/root%s", mapping->tid, path_from_root(mapping));
 }
 
 int open_regular_file(const char *path, int flags)

@@ -139,15 +139,15 @@ static void a_process_in_a_container_is_watched_from_outside(void **state)
 }
 
 /* Started by the loader, the program is a library to /proc, which only /proc/PID/root reaches. */
-static void a_user_gets_the_sites_of_a_file_that_only_the_container_sees(void **state)
+static void assert_user_gets_sites_inside(const char *enter)
 {
 	struct child container, recorder;
 
-	(void)state;
 	share_with_nobody();
 	container =
 		start("unshare --mount sh -c 'mkdir inside && mount -t tmpfs none inside &&"
-		      " cp -p subject inside && exec " AS_NOBODY " ld.so inside/subject serve'");
+		      " cp -p subject inside && %s " AS_NOBODY " ld.so $PWD/inside/subject serve'",
+		      enter);
 	child_await(&container, "ready");
 	recorder = start(AS_NOBODY " ./tenure record -o " HISTORY " -p %d", container.pid);
 	await_query(HISTORY, "SELECT count(*) FROM heap");
@@ -155,6 +155,18 @@ static void a_user_gets_the_sites_of_a_file_that_only_the_container_sees(void **
 	child_finish(&container);
 	child_finish(&recorder);
 	assert_holds("SELECT site LIKE 'make_crumb%%' FROM allocations");
+}
+
+static void a_user_gets_the_sites_of_a_file_that_only_the_container_sees(void **state)
+{
+	(void)state;
+	assert_user_gets_sites_inside("exec");
+}
+
+static void a_user_gets_the_sites_of_a_process_under_chroot(void **state)
+{
+	(void)state;
+	assert_user_gets_sites_inside("mkdir jail && mount --rbind / jail && exec chroot jail");
 }
 
 static void a_launch_reaches_into_other_namespaces(void **state)
@@ -256,6 +268,7 @@ int main(void)
 		by_each_transport(a_process_outlives_its_main_thread),
 		by_each_transport(a_process_in_a_container_is_watched_from_outside),
 		e2e_test(a_user_gets_the_sites_of_a_file_that_only_the_container_sees),
+		e2e_test(a_user_gets_the_sites_of_a_process_under_chroot),
 		by_each_transport(a_launch_reaches_into_other_namespaces),
 		e2e_test(auto_takes_ebpf_as_root_and_else_says_why_not),
 		e2e_test(another_user_can_neither_list_nor_watch_a_process),
