@@ -22,8 +22,18 @@ WHERE s.sign GROUP BY 1, 2, 3;
 
 -- name: collections
 -- Counts those of :generation (negative for all), or with :pauses adds up their pauses,
--- by step where the runtime tells them apart.
-, steps (step, words) AS (
+-- by step where the runtime tells them apart. It reads the spans as figures.sql does.
+, picked AS (
+	SELECT c.run_id, generation, reason, stack_id, 1 AS collections, pause_ns,
+		stop_ns, roots_ns, trace_ns, weak_ns, sweep_ns, compact_ns
+	FROM spans s CROSS JOIN collections c
+	WHERE :detail AND c.run_id = s.run_id AND c.time_ns >= s.from_ns AND c.time_ns < s.to_ns
+	UNION ALL
+	SELECT c.run_id, generation, reason, stack_id, collections, pause_ns,
+		stop_ns, roots_ns, trace_ns, weak_ns, sweep_ns, compact_ns
+	FROM spans s CROSS JOIN collection_totals c
+	WHERE NOT :detail AND c.run_id = s.run_id AND c.time_ns >= s.from_ns AND c.time_ns < s.to_ns
+), steps (step, words) AS (
 	VALUES (0, ''), (1, 'stopping threads for '), (2, 'scanning roots in '),
 		(3, 'marking and copying in '), (4, 'weak handles and finalization in '),
 		(5, 'sweeping in '), (6, 'compacting in ')
@@ -35,15 +45,21 @@ SELECT words || CASE WHEN c.generation >= 0 THEN 'gen' || c.generation || ' ' EL
 		WHEN 4 THEN c.weak_ns WHEN 5 THEN c.sweep_ns WHEN 6 THEN c.compact_ns
 		ELSE CASE WHEN :pauses THEN c.pause_ns ELSE c.collections END END) AS amount,
 	0 AS variance
-FROM chosen r CROSS JOIN collection_totals c ON c.run_id = r.id
-CROSS JOIN steps ON (step > 0) = (:pauses AND c.trace_ns IS NOT NULL)
+FROM picked c CROSS JOIN steps ON (step > 0) = (:pauses AND c.trace_ns IS NOT NULL)
 LEFT JOIN stacks k ON k.run_id = c.run_id AND k.id = c.stack_id
 LEFT JOIN stack_frames d ON d.run_id = c.run_id AND d.stack_id = c.stack_id AND d.depth = 0
 LEFT JOIN frames f ON f.run_id = c.run_id AND f.id = d.frame_id
-WHERE :generation < 0 OR (c.generation = :generation AND c.reason != 'unknown')
+WHERE (:generation < 0 OR (c.generation = :generation AND c.reason != 'unknown'))
+	AND NOT EXISTS (SELECT 1 FROM spans WHERE stretches > 1)
 GROUP BY 1, 2, 3;
 
 -- name: finalizers
-SELECT f.type AS what, NULL AS place, NULL AS spot, NULL AS file, NULL AS line,
-	total(f.total_ns) AS amount, 0 AS variance
-FROM finalizers f WHERE f.run_id IN (SELECT id FROM chosen) GROUP BY 1;
+-- They are known only by slice, so one that is partly in another phase cannot be used.
+SELECT coalesce(t.name, 'type ' || f.type_id) AS what, NULL AS place, NULL AS spot, NULL AS file,
+	NULL AS line, total(f.total_ns) AS amount, 0 AS variance
+FROM spans s CROSS JOIN slices h
+CROSS JOIN finalizer_totals f ON f.run_id = h.run_id AND f.time_ns = h.time_ns
+LEFT JOIN types t ON t.run_id = f.run_id AND t.id = f.type_id
+WHERE h.run_id = s.run_id AND h.time_ns BETWEEN s.from_ns AND s.to_ns AND h.max_time_ns <= s.to_ns
+	AND NOT EXISTS (SELECT 1 FROM spans WHERE stretches > 1)
+GROUP BY 1;

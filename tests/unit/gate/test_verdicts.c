@@ -190,6 +190,57 @@ static void warm_up_is_left_out(void **state)
 	budget_gives(PASS, "allocated = 50 MB\n[gate]\nskip_phases = steady", "");
 }
 
+static void induce(struct fixture *f, int count, const char *file)
+{
+	uint32_t site = fixture_site(f, "flush", file, 9);
+
+	for (int i = 0; i < count; i++) {
+		struct record collection = fixture_collection(f, 2, MS);
+
+		collection.gc_end.reason = EV_REASON_INDUCED;
+		collection.stack = site;
+		fixture_finish(f, &collection);
+	}
+}
+
+static void finalize(struct fixture *f, const char *type, int64_t length_ns)
+{
+	struct record record = fixture_record(f, EV_finalizer_run);
+
+	record.finalizer_run.type = fixture_type(f, type);
+	record.finalizer_run.runs = 1;
+	record.finalizer_run.total_ns = record.finalizer_run.max_ns = length_ns;
+	fixture_send(f, &record);
+}
+
+static void a_cause_comes_from_the_phases_that_were_judged(void **state)
+{
+	struct fixture *f = fixture_open("head.db");
+
+	(void)state;
+	fixture_begin(f);
+	f->now_ns += MS;
+	fixture_phase(f, "warmup", 0);
+	induce(f, 30, "load.c");
+	finalize(f, "struct file", 100 * MS);
+	f->now_ns += MS;
+	fixture_phase(f, "steady", 0);
+	f->heap.finalizer_queue = 500;
+	induce(f, 3, "serve.c");
+	f->now_ns += SECOND;
+	finalize(f, "struct socket", MS);
+	f->now_ns += MS;
+	fixture_phase(f, "", 0);
+	fixture_close(f);
+	assert_contains(budget_gives(REGRESSION, "gen2_collections = 1", ""), "at serve.c:9");
+	assert_contains(budget_gives(REGRESSION, "[phase steady]\npause_total = 1ms", ""),
+			"at serve.c:9");
+	assert_contains(budget_gives(REGRESSION, "[phase warmup]\ncollections = 1", ""),
+			"100% of it is gen2 collections (induced) at load.c:9");
+	assert_contains(budget_gives(REGRESSION, "finalizer_queue = 100", ""),
+			"100% of finalizer time is struct socket");
+}
+
 static void totals_are_compared_per_operation_when_the_counts_differ(void **state)
 {
 	(void)state;
@@ -355,6 +406,7 @@ int main(void)
 		e2e_test(a_rule_can_be_loosened_or_switched_off),
 		e2e_test(a_mistyped_type_or_phase_does_not_pass),
 		e2e_test(warm_up_is_left_out),
+		e2e_test(a_cause_comes_from_the_phases_that_were_judged),
 		e2e_test(totals_are_compared_per_operation_when_the_counts_differ),
 		e2e_test(a_missing_baseline_never_passes),
 		e2e_test(an_empty_cut_or_failed_recording_never_passes),
