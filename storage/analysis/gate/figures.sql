@@ -19,8 +19,11 @@ SELECT launch,
 	total(lost_events * (runtime IS NOT 'tenure')) AS lost_from_totals,
 	max(detail_from_ns > 0 OR dropped_rows > 0) AS thinned,
 	sum((SELECT total(collections) FROM collection_totals WHERE run_id = r.id)) AS collections,
-	min((SELECT generation FROM collections WHERE run_id = r.id ORDER BY seq DESC LIMIT 1) IS 2)
-		AS ends_full,
+	-- As for live_final, the run ends with the last phase that is not skipped.
+	min((SELECT generation FROM collections WHERE run_id = r.id AND time_ns <
+			(SELECT iif(max(skipped(name)), max(end_ns * NOT skipped(name)), 1 << 62)
+			 FROM phases WHERE run_id = r.id)
+		ORDER BY seq DESC LIMIT 1) IS 2) AS ends_full,
 	max(EXISTS (SELECT 1 FROM phases WHERE run_id = r.id AND skipped(name))) AS skips
 FROM chosen r GROUP BY launch ORDER BY launch;
 

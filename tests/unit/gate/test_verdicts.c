@@ -241,6 +241,27 @@ static void a_cause_comes_from_the_phases_that_were_judged(void **state)
 			"100% of finalizer time is struct socket");
 }
 
+static void a_full_collection_in_a_skipped_last_phase_gates_no_final_size(void **state)
+{
+	(void)state;
+	for (int head = 0; head <= 1; head++) {
+		struct fixture *f = fixture_open(head ? "head.db" : "base.db");
+
+		for (int repeat = 0; repeat < 5; repeat++) {
+			fixture_begin(f);
+			workload_play(f, &(struct workload){ .more_live_mb = 2 * head }, repeat);
+			f->now_ns += MS;
+			fixture_phase(f, "teardown", 0);
+			f->heap.gen2_bytes = MB;
+			induce(f, 1, "main.c");
+			f->now_ns += MS;
+			fixture_phase(f, "teardown", 0);
+		}
+		fixture_close(f);
+	}
+	budget_gives(PASS, "[gate]\nskip_phases = teardown", BASELINE);
+}
+
 static void totals_are_compared_per_operation_when_the_counts_differ(void **state)
 {
 	(void)state;
@@ -407,6 +428,7 @@ int main(void)
 		e2e_test(a_mistyped_type_or_phase_does_not_pass),
 		e2e_test(warm_up_is_left_out),
 		e2e_test(a_cause_comes_from_the_phases_that_were_judged),
+		e2e_test(a_full_collection_in_a_skipped_last_phase_gates_no_final_size),
 		e2e_test(totals_are_compared_per_operation_when_the_counts_differ),
 		e2e_test(a_missing_baseline_never_passes),
 		e2e_test(an_empty_cut_or_failed_recording_never_passes),
