@@ -21,8 +21,10 @@ static const struct rule *written_rule(const struct budget *budget, struct figur
 {
 	const struct rule *rule = budget_find(budget, &figure);
 
+	if (rule || (figure.kind == SUBJECT_PHASE && budget_skips(budget, figure.name)))
+		return rule;
 	figure.name = BUDGET_EVERY;
-	return rule ?: budget_find(budget, &figure);
+	return budget_find(budget, &figure);
 }
 
 /* The user's word on the rise of a figure, in total or per operation. */

@@ -190,6 +190,15 @@ static void warm_up_is_left_out(void **state)
 	budget_gives(PASS, "allocated = 50 MB\n[gate]\nskip_phases = steady", "");
 }
 
+static void a_rule_for_every_phase_leaves_out_the_skipped_ones(void **state)
+{
+	(void)state;
+	RECORD("head.db", .warmup_mb = 200);
+	budget_gives(PASS, "[phase *]\nallocated = 150 MB\npause_max = 2ms", "");
+	budget_gives(REGRESSION, "[phase *]\nallocated = 150 MB\n[gate]\nskip_phases =", "");
+	budget_gives(REGRESSION, "[phase warmup]\nallocated = 150 MB", "");
+}
+
 static void induce(struct fixture *f, int count, const char *file)
 {
 	uint32_t site = fixture_site(f, "flush", file, 9);
@@ -427,6 +436,7 @@ int main(void)
 		e2e_test(a_rule_can_be_loosened_or_switched_off),
 		e2e_test(a_mistyped_type_or_phase_does_not_pass),
 		e2e_test(warm_up_is_left_out),
+		e2e_test(a_rule_for_every_phase_leaves_out_the_skipped_ones),
 		e2e_test(a_cause_comes_from_the_phases_that_were_judged),
 		e2e_test(a_full_collection_in_a_skipped_last_phase_gates_no_final_size),
 		e2e_test(totals_are_compared_per_operation_when_the_counts_differ),
