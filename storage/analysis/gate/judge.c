@@ -139,7 +139,9 @@ static bool is_absent(const struct comparison *c, const struct rule *rule)
 
 static void judge_limit(const struct comparison *c, struct gate_row *row, double tail)
 {
-	struct estimate excess = { row->head - row->rule.limit, row->head_variance, INFINITY };
+	/* However rough the estimate, one sample proves that a figure is not zero. */
+	double variance = row->rule.limit == 0 ? 0 : row->head_variance;
+	struct estimate excess = { row->head - row->rule.limit, variance, INFINITY };
 
 	if (isnan(row->head) || is_absent(c, &row->rule)) {
 		conclude(row, GATE_INCONCLUSIVE, DOUBT_UNAVAILABLE);

@@ -175,6 +175,20 @@ static void a_mistyped_type_or_phase_does_not_pass(void **state)
 	budget_gives(PASS, "[type struct banned]\nallocated = 0", "");
 }
 
+static void one_sample_breaks_a_limit_of_zero(void **state)
+{
+	struct fixture *f = fixture_open("head.db");
+
+	(void)state;
+	fixture_begin(f);
+	fixture_alloc(f, fixture_type(f, "struct banned"), fixture_site(f, "old", "old.c", 5), 64,
+		      50 * KB);
+	workload_play(f, &(struct workload){ 0 }, 0);
+	fixture_close(f);
+	assert_contains(budget_gives(REGRESSION, "[type struct banned]\nallocated = 0", ""),
+			"at old.c:5");
+}
+
 static void warm_up_is_left_out(void **state)
 {
 	(void)state;
@@ -435,6 +449,7 @@ int main(void)
 		e2e_test(limits_need_no_baseline_and_no_repeats),
 		e2e_test(a_rule_can_be_loosened_or_switched_off),
 		e2e_test(a_mistyped_type_or_phase_does_not_pass),
+		e2e_test(one_sample_breaks_a_limit_of_zero),
 		e2e_test(warm_up_is_left_out),
 		e2e_test(a_rule_for_every_phase_leaves_out_the_skipped_ones),
 		e2e_test(a_cause_comes_from_the_phases_that_were_judged),
