@@ -168,7 +168,7 @@ static void zero_absent_pauses(struct batch *r, struct subject *subject)
 
 	for (size_t i = 0; collections && i < r->repeats; i++)
 		for (enum metric m = METRIC_PAUSE_P50;
-		     collections[i].value == 0 && m <= METRIC_PAUSE_MAX; m++)
+		     collections[i].value == 0 && m <= METRIC_PAUSE_CPU; m++)
 			if (readings_of(r, subject, m))
 				subject->readings[m][i].value = 0;
 }

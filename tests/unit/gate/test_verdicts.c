@@ -151,6 +151,19 @@ static void limits_need_no_baseline_and_no_repeats(void **state)
 		     "");
 }
 
+static void with_no_collection_every_limit_on_pauses_holds(void **state)
+{
+	struct fixture *f = fixture_open("head.db");
+
+	(void)state;
+	fixture_begin(f);
+	fixture_alloc(f, fixture_type(f, "struct node"), 0, 64, MB);
+	f->now_ns += MS;
+	fixture_heap(f);
+	fixture_close(f);
+	budget_gives(PASS, "pause_max = 1ms\npause_total = 1ms\npause_cpu = 1ms", "");
+}
+
 static void a_rule_can_be_loosened_or_switched_off(void **state)
 {
 	(void)state;
@@ -447,6 +460,7 @@ int main(void)
 		e2e_test(a_full_collection_that_the_program_asks_for_is_traced_to_its_line),
 		e2e_test(the_final_size_is_gated_only_after_a_full_collection),
 		e2e_test(limits_need_no_baseline_and_no_repeats),
+		e2e_test(with_no_collection_every_limit_on_pauses_holds),
 		e2e_test(a_rule_can_be_loosened_or_switched_off),
 		e2e_test(a_mistyped_type_or_phase_does_not_pass),
 		e2e_test(one_sample_breaks_a_limit_of_zero),
