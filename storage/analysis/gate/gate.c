@@ -40,7 +40,10 @@ static bool same_file(const struct archive *a, const struct archive *b)
 		       sqlite3_db_filename(b->reader.db, "main"));
 }
 
-/* The newest; for a baseline, by preference one of the head's command that is not the head. */
+/*
+ * The newest; for a baseline, by preference one of the head's command that is not the head.
+ * In the head's own file, only a label chooses one that came after it.
+ */
 static int choose_recording(struct gate *gate, enum gate_role role)
 {
 	const struct batch *head = &gate->recordings[ROLE_HEAD];
@@ -56,6 +59,8 @@ static int choose_recording(struct gate *gate, enum gate_role role)
 
 		if (role != ROLE_HEAD && !strcmp(row_text(&rows, "command") ?: "", head->command))
 			merit = 2;
+		if (shares_file && batch > head->id && !archive->key)
+			continue;
 		if (shares_file && batch == head->id)
 			merit = 0;
 		if (merit >= best) {

@@ -443,6 +443,20 @@ static void slow_drift_fails_against_the_pinned_baseline(void **state)
 			"FAIL allocated +3.0% since the pinned baseline");
 }
 
+static void in_one_file_the_baseline_comes_before_a_labelled_head(void **state)
+{
+	struct outcome outcome;
+
+	(void)state;
+	for (int i = 0; i < 3; i++)
+		RECORD("head.db", .more_token_mb = 10 * i, .commit = text_of("c%d", i));
+	outcome = run(TENURE " check head.db@commit=c1 --baseline head.db");
+	assert_contains(outcome.out, "(commit=c0)");
+	assert_int_equal(outcome.status, REGRESSION);
+	assert_contains(run_ok(TENURE " check head.db@commit=c1 --baseline head.db@commit=c2"),
+			"(commit=c2)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -478,6 +492,7 @@ int main(void)
 		e2e_test(bytes_that_are_counted_in_steps_are_not_exact),
 		e2e_test(a_forked_child_adds_only_its_own_work_and_may_be_killed),
 		e2e_test(slow_drift_fails_against_the_pinned_baseline),
+		e2e_test(in_one_file_the_baseline_comes_before_a_labelled_head),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
