@@ -41,29 +41,16 @@ static int show_difference(const struct gate_request *request, enum gate_format 
 	int status = 0;
 
 	gate_run(&gate, request);
-	if (gate.verdict == GATE_ERROR)
+	if (gate.verdict == GATE_ERROR) {
 		status = cli_error("%s", gate.problem.text);
-	else if (format != GATE_JSON)
+	} else if (format != GATE_JSON) {
 		gate_put_readable(stdout, &gate, format == GATE_MARKDOWN);
-	else if (gate_put_json(stdout, &gate))
+		status = diff_snapshots_of(&gate, format);
+	} else if (gate_put_json(stdout, &gate)) {
 		status = cli_error("out of memory");
+	}
 	gate_free(&gate);
 	return status;
-}
-
-static int show_both(const struct gate_request *request, enum gate_format format)
-{
-	const char *before = request->names[ROLE_BASELINE], *after = request->names[ROLE_HEAD];
-	enum snapshot_pair pair = diff_snapshots_offered(before, after);
-	int status;
-
-	if (pair == PAIR_ALONE)
-		return diff_snapshots(before, after, format);
-	status = show_difference(request, format);
-	if (status || pair == PAIR_NONE || format == GATE_JSON)
-		return status;
-	puts("\nHeap snapshots\n");
-	return diff_snapshots(before, after, format);
 }
 
 static int run_diff(int argc, char **argv)
@@ -101,9 +88,11 @@ static int run_diff(int argc, char **argv)
 	trend.name = argv[optind];
 	if (wants_trend)
 		return show_trend(trend, request.budget_path);
+	if (diff_snapshots_alone(argv[optind]) || diff_snapshots_alone(argv[optind + 1]))
+		return diff_snapshots(argv[optind], argv[optind + 1], trend.format);
 	request.names[ROLE_BASELINE] = argv[optind];
 	request.names[ROLE_HEAD] = argv[optind + 1];
-	return show_both(&request, trend.format);
+	return show_difference(&request, trend.format);
 }
 
 const struct command diff_command = {

@@ -27,33 +27,22 @@ struct heap_diff {
 	struct problem problem;
 };
 
-static enum snapshot_pair offered_by(const char *name)
+bool diff_snapshots_alone(const char *name)
 {
-	enum snapshot_pair pair = PAIR_NONE;
 	struct problem problem;
 	struct side side = { .reader.problem = &problem };
 	struct rows rows;
+	bool alone;
 
-	side.id = snapshot_name_split(name, side.path);
-	if (side.id || snapshot_file_detect(side.path))
-		return PAIR_ALONE;
+	if (snapshot_name_split(name, side.path) || snapshot_file_detect(side.path))
+		return true;
 	if (history_open(side.path, &side.reader.db, &problem))
-		return PAIR_NONE;
-	rows = snapshot_query(&side.reader, "in_newest_recording", 0);
-	if (rows_next(&rows))
-		pair = row_integer(&rows, "alone") ? PAIR_ALONE : PAIR_IN_RECORDINGS;
+		return false;
+	rows = snapshot_query(&side.reader, "in_recording", 0);
+	alone = rows_next(&rows) && row_integer(&rows, "alone");
 	rows_end(&rows);
 	history_close(side.reader.db);
-	return pair;
-}
-
-enum snapshot_pair diff_snapshots_offered(const char *before, const char *after)
-{
-	enum snapshot_pair first = offered_by(before), second = offered_by(after);
-
-	if (first == PAIR_ALONE || second == PAIR_ALONE)
-		return PAIR_ALONE;
-	return first == second ? first : PAIR_NONE;
+	return alone;
 }
 
 /* Two saved files are analysed one after the other, and only their summaries stay in memory. */
@@ -212,21 +201,48 @@ static int print_json(struct heap_diff *diff)
 	return 0;
 }
 
+static int show(struct heap_diff *diff, bool with_previous, enum gate_format format)
+{
+	int err = compare(diff, with_previous);
+
+	if (!err && format == GATE_JSON)
+		err = print_json(diff);
+	else if (!err)
+		print_text(diff, format == GATE_MARKDOWN ? "    " : "");
+	growth_destroy(&diff->by_type);
+	growth_destroy(&diff->by_path);
+	history_close(diff->sides[0].reader.db);
+	history_close(diff->sides[1].reader.db);
+	return err ? cli_error("%s", diff->problem.text) : 0;
+}
+
 int diff_snapshots(const char *before, const char *after, enum gate_format format)
 {
 	struct heap_diff diff = { 0 };
-	int err;
 
 	diff.sides[0].id = snapshot_name_split(before, diff.sides[0].path);
 	diff.sides[1].id = snapshot_name_split(after ?: before, diff.sides[1].path);
-	err = compare(&diff, !after);
-	if (!err && format == GATE_JSON)
-		err = print_json(&diff);
-	else if (!err)
-		print_text(&diff, format == GATE_MARKDOWN ? "    " : "");
-	growth_destroy(&diff.by_type);
-	growth_destroy(&diff.by_path);
-	history_close(diff.sides[0].reader.db);
-	history_close(diff.sides[1].reader.db);
-	return err ? cli_error("%s", diff.problem.text) : 0;
+	return show(&diff, !after, format);
+}
+
+static bool find_in_recording(struct side *side, struct gate *gate, enum gate_role role)
+{
+	struct rows rows = snapshot_query(&gate->archives[role].reader, "in_recording", 0);
+
+	rows_bind(&rows, ":batch", gate->recordings[role].id);
+	side->id = rows_next(&rows) ? row_integer(&rows, "id") : 0;
+	rows_end(&rows);
+	snprintf(side->path, sizeof(side->path), "%s", gate->archives[role].path);
+	return side->id != 0;
+}
+
+int diff_snapshots_of(struct gate *gate, enum gate_format format)
+{
+	struct heap_diff diff = { 0 };
+
+	if (!find_in_recording(&diff.sides[0], gate, ROLE_BASELINE) ||
+	    !find_in_recording(&diff.sides[1], gate, ROLE_HEAD))
+		return 0;
+	puts("\nHeap snapshots\n");
+	return show(&diff, false, format);
 }

@@ -4,15 +4,14 @@
 
 #include "storage/analysis/gate/output/output.h"
 
-enum snapshot_pair {
-	PAIR_NONE,
-	PAIR_IN_RECORDINGS, /* the newest recording of each has a snapshot */
-	PAIR_ALONE,	    /* a name stands for a snapshot, and for no recording worth comparing */
-};
-
-/* A name is FILE, FILE@N for its snapshot N, or a file that tn_snapshot() saved. */
-enum snapshot_pair diff_snapshots_offered(const char *before, const char *after);
+/*
+ * A name is FILE, FILE@N for its snapshot N, or a file that tn_snapshot() saved. Gives whether
+ * it stands for a snapshot, and for no recording worth comparing.
+ */
+bool diff_snapshots_alone(const char *name);
 /* With `after` NULL, the last two snapshots of one process in `before`. Gives the exit status. */
 int diff_snapshots(const char *before, const char *after, enum gate_format format);
+/* The latest of the baseline and of the head, under a heading, if both have one. Likewise. */
+int diff_snapshots_of(struct gate *gate, enum gate_format format);
 
 #endif

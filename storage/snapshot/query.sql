@@ -70,11 +70,12 @@ SELECT max(s.id) AS id FROM snapshots s JOIN runs r ON r.id = s.run_id, runs own
 WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command))
 	AND s.complete AND s.id < :snapshot;
 
--- name: in_newest_recording
-SELECT r.transport = 'file' OR EXISTS (
+-- The latest snapshot of the recording :batch, or with NULL of the newest.
+-- name: in_recording
+SELECT s.id, r.transport = 'file' OR EXISTS (
 	SELECT 1 FROM labels WHERE run_id = r.id AND key = 'source' AND value = 'snapshot') AS alone
 FROM snapshots s JOIN runs r ON r.id = s.run_id
-WHERE r.batch = (SELECT max(batch) FROM runs) ORDER BY s.id DESC LIMIT 1;
+WHERE r.batch = ifnull(:batch, (SELECT max(batch) FROM runs)) ORDER BY s.id DESC LIMIT 1;
 
 -- The process's last three complete snapshots up to :to, latest first, on the clock of :run.
 -- name: last_three

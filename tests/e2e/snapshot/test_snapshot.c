@@ -137,6 +137,14 @@ static void diff_of_recordings_includes_their_snapshots(void **state)
 	assert_contains(output, "struct session: " SESSION_PATH("1,090"));
 }
 
+static void diff_within_one_file_takes_the_snapshots_of_the_recordings_compared(void **state)
+{
+	(void)state;
+	run_ok(TENURE " record -o h.db --snapshot-on exit -- " HOLDER " </dev/null");
+	run_ok("echo sessions 100 | " TENURE " record -o h.db --snapshot-on exit -- " HOLDER);
+	assert_contains(run_ok(TENURE " diff h.db h.db"), "struct session: " SESSION_PATH("1,090"));
+}
+
 static void program_saves_a_snapshot_itself(void **state)
 {
 	struct child holder = holder_start(HOLDER);
@@ -309,6 +317,7 @@ int main(void)
 		e2e_test(graph_is_open_to_sql),
 		e2e_test(diff_shows_growth_by_type_and_by_path),
 		e2e_test(diff_of_recordings_includes_their_snapshots),
+		e2e_test(diff_within_one_file_takes_the_snapshots_of_the_recordings_compared),
 		e2e_test(program_saves_a_snapshot_itself),
 		e2e_test(cut_file_is_marked_incomplete),
 		e2e_test(symbols_of_another_build_are_not_used),
