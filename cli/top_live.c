@@ -108,6 +108,8 @@ static void take_snapshot(struct dashboard *dashboard, int key)
 		dashboard_reply(dashboard, "%s", problem.text);
 		return;
 	}
+	/* The view shows no snapshot from after the cursor while there is an earlier one. */
+	model_seek(&dashboard->model, dashboard->model.duration_ns);
 	dashboard->view = VIEW_heap;
 	messages_add(dashboard->messages, false, "taking a snapshot");
 }

@@ -73,6 +73,21 @@ static void an_idle_process_shows_its_sizes_and_a_held_pause_shows_while_it_last
 	assert_int_equal(child_finish(&program).status, 0);
 }
 
+static void a_snapshot_taken_while_paused_is_the_one_shown(void **state)
+{
+	(void)state;
+	tty_start(100, 30, TENURE " top -- " DOCCACHE " --seconds 120 " CORPUS);
+	tty_await("LIVE");
+	tty_keys("S");
+	tty_await("Heap snapshot #1 ");
+	tty_keys("Home");
+	tty_await("PAUSED");
+	tty_keys("S");
+	tty_await("Heap snapshot #2 ");
+	tty_keys("q");
+	assert_int_equal(tty_finish(), 0);
+}
+
 static void with_no_argument_it_offers_the_running_processes(void **state)
 {
 	struct child program = start(PROGRAM("held_pause"));
@@ -270,6 +285,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		e2e_test(the_demo_moves_the_headline_figures_and_leaves_its_history),
 		e2e_test(an_idle_process_shows_its_sizes_and_a_held_pause_shows_while_it_lasts),
+		e2e_test(a_snapshot_taken_while_paused_is_the_one_shown),
 		e2e_test(with_no_argument_it_offers_the_running_processes),
 		e2e_test(a_launched_programs_output_stays_off_the_screen_and_none_is_lost),
 		e2e_test(an_alert_reaches_the_screen_and_closing_the_terminal_ends_the_session),
