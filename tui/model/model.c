@@ -205,7 +205,7 @@ bool model_judge(struct model *model)
 	struct scope scope = { model->run, 0, model->cursor_ns + 1 };
 	bool moving = model->motion == MOTION_PLAYING ||
 		      (model->motion == MOTION_FOLLOWING && model->recording);
-	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID), rest_ns;
 
 	if (!model->run || model->err || same_scope(scope, model->findings_scope) ||
 	    (moving && scope.run == model->findings_scope.run &&
@@ -213,9 +213,9 @@ bool model_judge(struct model *model)
 		return false;
 	model->err = findings_read(model->db, scope, &model->findings, &model->problem);
 	model->findings_scope = model->err ? (struct scope){ 0 } : scope;
-	model->findings_due_ns =
-		model->now_ns +
-		MAX(FINDINGS_INTERVAL_NS,
-		    (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * FINDINGS_REST_FACTOR);
+	rest_ns = MAX(FINDINGS_INTERVAL_NS,
+		      (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * FINDINGS_REST_FACTOR);
+	/* A cursor at rest may jump as it sets off: to the start, or to the present. */
+	model->findings_due_ns = moving ? model->now_ns + rest_ns : 0;
 	return true;
 }

@@ -88,6 +88,23 @@ static void a_replay_plays_in_real_time_pauses_and_stops_at_the_end(void **state
 	screen_close(screen);
 }
 
+static void playing_from_the_start_drops_the_findings_of_the_end(void **state)
+{
+	struct fixture *f = write_busy_run("h.db");
+	struct record record = fixture_record(f, EV_finalizer_busy);
+	struct screen *screen;
+
+	(void)state;
+	record.finalizer_busy =
+		(struct ev_finalizer_busy){ fixture_type(f, "struct lock"), 7 * SECOND };
+	fixture_send(f, &record);
+	fixture_close(f);
+	screen = screen_open("h.db");
+	assert_contains(screen_text(screen), "struct lock");
+	assert_lacks(screen_type(screen, " "), "struct lock");
+	screen_close(screen);
+}
+
 static void zooming_narrows_the_window_and_widens_it_back_to_the_run(void **state)
 {
 	struct screen *screen = open_busy_run();
@@ -268,6 +285,7 @@ int main(void)
 		e2e_test(seeking_shows_the_state_of_that_moment),
 		e2e_test(stepping_visits_each_collection_in_both_directions),
 		e2e_test(a_replay_plays_in_real_time_pauses_and_stops_at_the_end),
+		e2e_test(playing_from_the_start_drops_the_findings_of_the_end),
 		e2e_test(zooming_narrows_the_window_and_widens_it_back_to_the_run),
 		e2e_test(each_run_of_a_history_can_be_reached),
 		e2e_test(a_growing_history_is_followed_unless_paused),
