@@ -181,8 +181,9 @@ static void see_command_out(struct live *live)
 		top->waiting.interrupted_ns = monotonic_ns();
 		session_wait(top->recording.session, 2000, status);
 		if (status->command_pid && !signal_caught)
-			cli_note("waiting for process %d to end; Ctrl-C leaves it running",
-				 status->command_pid);
+			cli_note(
+				"waiting for process %d to end; Ctrl-C interrupts it and stops waiting",
+				status->command_pid);
 	}
 	wait_for_end(&top->recording, &top->waiting);
 }

@@ -124,6 +124,20 @@ static void a_launched_programs_output_stays_off_the_screen_and_none_is_lost(voi
 	assert_contains(file_text("errors"), "complaint");
 }
 
+static void ctrl_c_ends_the_wait_for_a_program_that_stays(void **state)
+{
+	(void)state;
+	tty_start(100, 30,
+		  TENURE " top -- sh -c 'trap \"\" TERM; " DOCCACHE " --requests 10 " CORPUS
+			 "; exec sleep 120'");
+	tty_await("exit 0");
+	tty_keys("q");
+	tty_await("Ctrl-C interrupts it and stops waiting");
+	tty_keys("C-c");
+	assert_int_not_equal(tty_finish(), 0);
+	assert_contains(tty_text(), "cache hits");
+}
+
 static void an_alert_reaches_the_screen_and_closing_the_terminal_ends_the_session(void **state)
 {
 	(void)state;
@@ -288,6 +302,7 @@ int main(void)
 		e2e_test(a_snapshot_taken_while_paused_is_the_one_shown),
 		e2e_test(with_no_argument_it_offers_the_running_processes),
 		e2e_test(a_launched_programs_output_stays_off_the_screen_and_none_is_lost),
+		e2e_test(ctrl_c_ends_the_wait_for_a_program_that_stays),
 		e2e_test(an_alert_reaches_the_screen_and_closing_the_terminal_ends_the_session),
 		e2e_test(resizing_to_20x5_and_back_redraws_and_a_signal_restores_the_terminal),
 		e2e_test(no_color_and_an_ascii_locale_are_respected),
