@@ -49,7 +49,8 @@ JOIN frames f ON f.run_id = :run AND f.id = s.frame_id
 WHERE s.run_id = :run AND s.stack_id = :item ORDER BY s.depth;
 
 -- name: cards
-SELECT *, 1.0 * cards / sum(cards) OVER () AS share, type AS search
+SELECT *, 1.0 * cards / sum(cards) OVER () AS share,
+	printf('%s gen%d', type, generation) AS search
 FROM (
 	SELECT coalesce(t.name, 'type ' || type_id) AS type, generation, sum(weight) AS cards,
 		1.96 * sqrt(sum(variance)) / sum(weight) AS error_ratio

@@ -237,6 +237,8 @@ static void cards_name_the_old_type(void **state)
 	fixture_send(f, &record);
 	screen = close_and_show(f);
 	assert_contains(line_with(screen_type(screen, "6"), "struct table"), "gen2 ~5,000");
+	assert_contains(screen_type(screen, "/gen2"), "struct table");
+	assert_lacks(screen_type(screen, "\033/gen1"), "struct table");
 	screen_close(screen);
 }
 
