@@ -257,7 +257,7 @@ static void draw_body(struct area area, struct dashboard *dashboard)
 
 void dashboard_draw(struct dashboard *dashboard, struct canvas *canvas)
 {
-	struct area area = canvas_area(canvas), status;
+	struct area area = canvas_area(canvas), key_bar, status;
 
 	model_trim(&dashboard->model);
 	if (area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT) {
@@ -267,10 +267,12 @@ void dashboard_draw(struct dashboard *dashboard, struct canvas *canvas)
 	}
 	draw_title(take_top(&area, 1), &dashboard->model);
 	draw_tabs(take_top(&area, 1), dashboard);
-	draw_key_bar(take_bottom(&area, 1), dashboard);
+	key_bar = take_bottom(&area, 1);
 	status = take_bottom(&area, 1);
 	draw_body(area, dashboard);
-	draw_status(status, dashboard, true); /* last, to show a query that the view failed on */
+	/* Only now is it known whether the view has a table, and whether a query failed. */
+	draw_key_bar(key_bar, dashboard);
+	draw_status(status, dashboard, true);
 }
 
 int dashboard_print(struct dashboard *dashboard, int width, int height, bool ascii, FILE *out)

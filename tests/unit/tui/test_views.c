@@ -242,6 +242,16 @@ static void cards_name_the_old_type(void **state)
 	screen_close(screen);
 }
 
+static void a_views_first_frame_offers_the_keys_of_its_table(void **state)
+{
+	struct screen *screen = close_and_show(write_busy_run("h.db"));
+
+	(void)state;
+	assert_lacks(screen_text(screen), "s sort");
+	assert_contains(screen_type(screen, "2"), "s sort");
+	screen_close(screen);
+}
+
 static void the_help_lists_every_key_and_view(void **state)
 {
 	struct screen *screen = close_and_show(write_busy_run("h.db"));
@@ -412,6 +422,7 @@ int main(void)
 		e2e_test(the_loh_map_tells_objects_from_holes_and_marks_the_widest),
 		e2e_test(finalizers_show_the_slowest_type_and_the_one_that_is_stuck),
 		e2e_test(cards_name_the_old_type),
+		e2e_test(a_views_first_frame_offers_the_keys_of_its_table),
 		e2e_test(the_help_lists_every_key_and_view),
 		e2e_test(ascii_frames_hold_only_ascii_and_lose_no_drawing),
 		e2e_test(wide_and_combining_characters_keep_the_columns_aligned),
