@@ -71,7 +71,10 @@ static void draw_output(struct dashboard *dashboard, struct view_state *state, s
 	int first = MAX(0, count - area.height);
 
 	if (!count) {
-		draw_placeholder(area, "The program has written nothing.");
+		draw_placeholder(
+			area,
+			output ? "The program has written nothing."
+			       : "Output is kept only for a program launched behind the dashboard.");
 		return;
 	}
 	put(&rule, ROLE_FAINT, "%s; all of it is printed when you quit ",

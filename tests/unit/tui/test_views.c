@@ -346,6 +346,16 @@ static void random_keys_at_random_sizes_always_draw_a_frame(void **state)
 	screen_close(screen);
 }
 
+static void a_replay_does_not_claim_that_the_program_was_silent(void **state)
+{
+	struct screen *screen = close_and_show(write_busy_run("h.db"));
+
+	(void)state;
+	screen->dashboard.view = VIEW_output;
+	assert_contains(screen_text(screen), "Output is kept only");
+	screen_close(screen);
+}
+
 static void a_programs_line_loses_its_colours_and_keeps_its_layout(void **state)
 {
 	struct canvas canvas = { 0 };
@@ -427,6 +437,7 @@ int main(void)
 		e2e_test(ascii_frames_hold_only_ascii_and_lose_no_drawing),
 		e2e_test(wide_and_combining_characters_keep_the_columns_aligned),
 		e2e_test(random_keys_at_random_sizes_always_draw_a_frame),
+		e2e_test(a_replay_does_not_claim_that_the_program_was_silent),
 		e2e_test(a_programs_line_loses_its_colours_and_keeps_its_layout),
 		e2e_test(nonsense_in_every_column_still_draws_every_view),
 	};
