@@ -24,7 +24,7 @@ static void draw_running(struct area *area, struct model *model)
 	struct area rule = draw_section(area, "Running now"), line = take_top(area, 1);
 
 	if (queue > 0 && rate > 0)
-		put_known(&rule, "time to drain the queue", UNIT_NS, queue / rate * NS_PER_S);
+		put_known(&rule, "the last in the queue waits", UNIT_NS, queue / rate * NS_PER_S);
 	if (!busy->count) {
 		if (queue > 0)
 			put(&line, ROLE_FAINT,

@@ -226,6 +226,21 @@ static void finalizers_show_the_slowest_type_and_the_one_that_is_stuck(void **st
 	screen_close(screen);
 }
 
+static void a_growing_finalizer_queue_gives_its_wait_and_no_time_to_drain(void **state)
+{
+	struct fixture *f = write_busy_run("h.db");
+	struct screen *screen;
+
+	(void)state;
+	f->now_ns += 2 * SECOND;
+	f->heap.finalizers_run = 200;
+	f->heap.finalizer_queue = 500;
+	fixture_heap(f);
+	screen = close_and_show(f);
+	assert_contains(screen_type(screen, "5"), "the last in the queue waits 5.00 s");
+	screen_close(screen);
+}
+
 static void cards_name_the_old_type(void **state)
 {
 	struct fixture *f = write_busy_run("h.db");
@@ -431,6 +446,7 @@ int main(void)
 		e2e_test(allocation_is_marked_as_estimated_and_groups_by_type_or_site),
 		e2e_test(the_loh_map_tells_objects_from_holes_and_marks_the_widest),
 		e2e_test(finalizers_show_the_slowest_type_and_the_one_that_is_stuck),
+		e2e_test(a_growing_finalizer_queue_gives_its_wait_and_no_time_to_drain),
 		e2e_test(cards_name_the_old_type),
 		e2e_test(a_views_first_frame_offers_the_keys_of_its_table),
 		e2e_test(the_help_lists_every_key_and_view),
