@@ -2,7 +2,7 @@
 
 -- The run's last snapshot up to the cursor, or else its first.
 -- name: snapshot
-SELECT id, time_ns, reason, complete, objects, bytes, count(*) OVER () AS snapshots
+SELECT id, time_ns, reason, complete, objects, bytes
 FROM snapshots WHERE run_id = :run
 ORDER BY iif(time_ns < :to OR :to > (SELECT duration_ns FROM runs WHERE id = :run), -id, id)
 LIMIT 1;

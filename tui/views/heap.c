@@ -190,7 +190,7 @@ static void next_mode(struct dashboard *dashboard, int key)
 
 static bool has_snapshot(struct dashboard *dashboard)
 {
-	return dashboard->view == VIEW_heap || model_query(&dashboard->model, "snapshot")->count;
+	return model_query(&dashboard->model, "snapshot")->count;
 }
 
 const struct view heap_view = {
