@@ -65,9 +65,11 @@ SELECT signature, type, path, sum(objects) AS objects, sum(bytes) AS bytes FROM 
 WHERE run_id = :run AND snapshot_id = :snapshot AND objects > 0 GROUP BY signature, type;
 
 -- `tenure snapshot` makes a run each time, so a process is known by its pid and command.
+-- Containers repeat those, so the later run must also have found its process running.
 -- name: before
 SELECT max(s.id) AS id FROM snapshots s JOIN runs r ON r.id = s.run_id, runs own
-WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command))
+WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command)
+		AND iif(r.id > own.id, r.attached, own.attached))
 	AND s.complete AND s.id < :snapshot;
 
 -- The latest snapshot of the recording :batch, or with NULL of the newest.
@@ -83,6 +85,7 @@ SELECT * FROM (
 	SELECT s.id, s.bytes, s.time_ns + ifnull(86400e9 *
 		(julianday(r.started_at) - julianday(own.started_at)), 0) AS time_ns
 	FROM snapshots s JOIN runs r ON r.id = s.run_id, runs own
-	WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command))
+	WHERE own.id = :run AND (r.id = own.id OR (r.pid, r.command) = (own.pid, own.command)
+			AND iif(r.id > own.id, r.attached, own.attached))
 		AND s.complete AND (r.id != own.id OR s.time_ns < :to OR :to > own.duration_ns))
 ORDER BY id DESC LIMIT 3;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "storage/db.h"
 #include "tests/e2e/snapshot/holder.h"
 #include "tests/e2e/terminal.h"
 
@@ -143,6 +144,26 @@ static void diff_within_one_file_takes_the_snapshots_of_the_recordings_compared(
 	run_ok(TENURE " record -o h.db --snapshot-on exit -- " HOLDER " </dev/null");
 	run_ok("echo sessions 100 | " TENURE " record -o h.db --snapshot-on exit -- " HOLDER);
 	assert_contains(run_ok(TENURE " diff h.db h.db"), "struct session: " SESSION_PATH("1,090"));
+}
+
+/* Each container gives its program the same pid. */
+static void launches_with_one_pid_are_different_processes(void **state)
+{
+	struct problem problem;
+	sqlite3 *db;
+
+	(void)state;
+	run_ok(TENURE " record --repeat 3 -o h.db --snapshot-on exit -- " HOLDER " </dev/null");
+	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
+	assert_int_equal(db_exec(db,
+				 "UPDATE runs SET pid = 7,"
+				 " started_at = datetime(id * 60, 'unixepoch');"
+				 "UPDATE snapshots SET bytes = id * 10000000",
+				 &problem),
+			 0);
+	sqlite3_close(db);
+	assert_null(strstr(run_ok(TENURE " report h.db"), "[leak]"));
+	assert_refused(run(TENURE " diff --snapshots h.db"), "only one snapshot");
 }
 
 static void program_saves_a_snapshot_itself(void **state)
@@ -318,6 +339,7 @@ int main(void)
 		e2e_test(diff_shows_growth_by_type_and_by_path),
 		e2e_test(diff_of_recordings_includes_their_snapshots),
 		e2e_test(diff_within_one_file_takes_the_snapshots_of_the_recordings_compared),
+		e2e_test(launches_with_one_pid_are_different_processes),
 		e2e_test(program_saves_a_snapshot_itself),
 		e2e_test(cut_file_is_marked_incomplete),
 		e2e_test(symbols_of_another_build_are_not_used),
