@@ -2,6 +2,7 @@
  * Several histories as one. SQLite attaches only ten files, so the tables that a
  * query reads are copied into a temporary history, with the runs numbered on.
  */
+#include <errno.h>
 #include <string.h>
 
 #include "storage/query/query.h"
@@ -98,20 +99,43 @@ static void copy_table(struct reader *source, struct reader *target, const char 
 	sqlite3_free(sql);
 }
 
-static void copy_file(const struct query *query, const char *path, struct reader *target)
+static struct offsets offsets_after(sqlite3 *db, struct offsets before)
 {
-	struct offsets offsets = { db_integer(target->db, "SELECT max(id) FROM runs", 0),
-				   db_integer(target->db, "SELECT max(batch) FROM runs", 0),
-				   db_integer(target->db, "SELECT max(id) FROM snapshots", 0) };
-	struct reader source = { .problem = target->problem };
+	return (struct offsets){
+		before.run + db_integer(db, "SELECT max(id) FROM main.runs", 0),
+		before.batch + db_integer(db, "SELECT max(batch) FROM main.runs", 0),
+		before.snapshot + db_integer(db, "SELECT max(id) FROM main.snapshots", 0),
+	};
+}
+
+static void copy_selected(struct reader *source, struct reader *target, struct selection selection,
+			  struct offsets offsets)
+{
 	struct rows rows;
 
-	target->err = history_open(path, &source.db, target->problem) ?:
-			      db_exec(source.db, "BEGIN", target->problem) ?:
-			      query_narrow(source.db, &query->selection, target->problem);
+	if (selection.run > 0)
+		selection.run -= offsets.run;
+	target->err = query_narrow(source->db, &selection, target->problem);
 	rows = reader_query(target, "SELECT name FROM needed");
 	while (rows_next(&rows))
-		copy_table(&source, target, row_text(&rows, "name"), offsets);
+		copy_table(source, target, row_text(&rows, "name"), offsets);
+}
+
+/* Gives the next file's offsets, which do not depend on what is selected. */
+static struct offsets copy_file(const struct query *query, const char *path, struct reader *target,
+				struct offsets offsets)
+{
+	struct reader source = { .problem = target->problem };
+	int64_t run = query->selection.run;
+	struct offsets next = offsets;
+	struct rows rows;
+
+	target->err = history_open(path, &source.db, target->problem)
+			      ?: db_exec(source.db, "BEGIN", target->problem);
+	if (!target->err)
+		next = offsets_after(source.db, offsets);
+	if (!target->err && (run == RUN_ALL || (run > offsets.run && run <= next.run)))
+		copy_selected(&source, target, query->selection, offsets);
 	history_close(source.db);
 
 	rows = reader_query(
@@ -120,18 +144,24 @@ static void copy_file(const struct query *query, const char *path, struct reader
 	rows_bind_text(&rows, ":file", path);
 	rows_bind(&rows, ":offset", offsets.run);
 	rows_next(&rows);
+	return next;
 }
 
 int query_gather(const struct query *query, sqlite3_stmt *statement, struct problem *problem)
 {
 	struct reader target = { .db = sqlite3_db_handle(statement), .problem = problem };
+	struct offsets offsets = { 0 };
 
 	find_needed_tables(&target, statement);
 	target.err = target.err ?: db_exec(target.db, "BEGIN", problem);
 	for (size_t i = 0; i < query->path_count && !target.err; i++) {
-		copy_file(query, query->paths[i], &target);
+		offsets = copy_file(query, query->paths[i], &target, offsets);
 		if (query->progress)
 			query->progress(i + 1, query->path_count);
 	}
+	if (query->selection.run > offsets.run)
+		reader_fail(&target, -ENOENT,
+			    "these files have no run %lld; the query `runs` lists them",
+			    (long long)query->selection.run);
 	return target.err ?: db_exec(target.db, "COMMIT", problem);
 }

@@ -112,6 +112,19 @@ static void more_files_than_sqlite_attaches_read_as_one(void **state)
 	assert_refused(run(QUERY "a.db missing.db runs"), "missing.db: No such file");
 }
 
+static void runs_of_several_files_keep_their_numbers_when_narrowed(void **state)
+{
+	(void)state;
+	sample_write("a.db", "struct a");
+	sample_write("b.db", "struct b1");
+	sample_write("b.db", "struct b2");
+	assert_csv("a.db b.db --run 1 'SELECT * FROM sources'", "1,a.db,1\n");
+	assert_csv("a.db b.db --run 3 'SELECT run_id, file, file_run_id, type FROM finalizers"
+		   " JOIN sources USING (run_id)'",
+		   "3,b.db,2,struct b2\n");
+	assert_refused(run(QUERY "a.db b.db --run 4 runs"), "no run 4");
+}
+
 static void a_query_cannot_write(void **state)
 {
 	static const char *const attempts[] = {
@@ -215,6 +228,7 @@ int main(void)
 		e2e_test(sql_from_a_file_may_have_a_bom_comments_and_crlf),
 		e2e_test(a_range_narrows_tables_summaries_and_views),
 		e2e_test(more_files_than_sqlite_attaches_read_as_one),
+		e2e_test(runs_of_several_files_keep_their_numbers_when_narrowed),
 		e2e_test(a_query_cannot_write),
 		e2e_test(a_bad_or_endless_query_gets_one_line),
 		e2e_test(a_failed_command_leaves_an_earlier_output_file_alone),
