@@ -292,6 +292,15 @@ static void add_ranking(struct reader *reader, const struct overview *o, json_t 
 	rows_end(&rows);
 }
 
+static void add_phases(struct reader *reader, const struct overview *o, json_t *document)
+{
+	json_t *table = document_rows(document, "phases", report_quality(o),
+				      report_query(reader, "phases"));
+
+	if (!o->whole)
+		document_text(table, "note", "each stretch in full, also outside the range");
+}
+
 int report_build(struct reader *reader, bool with_timeline, json_t *document)
 {
 	static const struct ranking rankings[] = {
@@ -320,6 +329,6 @@ int report_build(struct reader *reader, bool with_timeline, json_t *document)
 	for (size_t i = 0; i < sizeof(rankings) / sizeof(*rankings); i++)
 		add_ranking(reader, &o, document, &rankings[i]);
 	document_rows(document, "finalizers", report_quality(&o), overview_finalizers(reader));
-	document_rows(document, "phases", report_quality(&o), report_query(reader, "phases"));
+	add_phases(reader, &o, document);
 	return reader->err;
 }

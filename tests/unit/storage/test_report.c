@@ -82,6 +82,15 @@ static void a_range_widens_to_whole_slices_and_says_so(void **state)
 	assert_refused(run(TENURE " report h.db --from 1h"), "no run in that range");
 }
 
+static void a_range_says_that_its_phases_reach_outside_it(void **state)
+{
+	(void)state;
+	sample_write("h.db", "struct late");
+	assert_contains(run_ok(TENURE " report h.db --from 6s --to 7s"),
+			"Phases: exact; each stretch in full");
+	assert_contains(run_ok(TENURE " report h.db"), "Phases: exact\n");
+}
+
 static void after_a_loss_totals_stay_exact_and_the_rest_says_incomplete(void **state)
 {
 	struct fixture *f = fixture_open("h.db");
@@ -329,6 +338,7 @@ int main(void)
 		e2e_test(figures_are_those_of_the_run),
 		e2e_test(memory_adds_up),
 		e2e_test(a_range_widens_to_whole_slices_and_says_so),
+		e2e_test(a_range_says_that_its_phases_reach_outside_it),
 		e2e_test(after_a_loss_totals_stay_exact_and_the_rest_says_incomplete),
 		e2e_test(after_a_late_attach_earlier_work_is_left_out_and_old_sizes_are_stale),
 		e2e_test(a_figure_that_the_runtime_lacks_is_unavailable_and_never_zero),
