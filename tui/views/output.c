@@ -23,7 +23,7 @@ void draw_program_line(struct area line, const char *text)
 	struct area whole = line;
 
 	while (*text) {
-		int length = (int)strcspn(text, "\t\r\033");
+		int length = (int)strcspn(text, "\t\r\033\017");
 
 		if (length) {
 			put(&line, ROLE_PLAIN, "%.*s", length, text);
@@ -35,6 +35,10 @@ void draw_program_line(struct area line, const char *text)
 			line = whole;
 			if (*++text)
 				fill(line, ROLE_PLAIN, ' ');
+		} else if (*text == '\017') { /* this or the next is part of terminfo's reset */
+			text++;
+		} else if (text[1] == '(' && text[2] == 'B') {
+			text += strlen("\033(B");
 		} else if (text[1] == '[') {
 			text = skip_control_sequence(text);
 		} else {

@@ -380,7 +380,7 @@ static void a_programs_line_loses_its_colours_and_keeps_its_layout(void **state)
 	(void)state;
 	assert_int_equal(canvas_reset(&canvas, 40, 1, false), 0);
 	draw_program_line(canvas_area(&canvas),
-			  "10% done so far, please wait\r\033[1;31mok\033[m\tx\033]0\r");
+			  "10% done so far, please wait\r\033[1;31mok\033(B\033[m\017\tx\033]0\r");
 	canvas_print(&canvas, out);
 	fclose(out);
 	canvas_destroy(&canvas);
