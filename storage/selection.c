@@ -22,6 +22,7 @@ static int parse_date(const char *text, int64_t *ns)
 	const char *rest = strptime(text, " %Y-%m-%d", &parts);
 	time_t seconds;
 	bool utc;
+	int day;
 
 	if (rest && rest[strspn(rest, " ")])
 		rest = strptime(rest + (*rest == 'T' || *rest == 't'), " %H:%M", &parts);
@@ -35,8 +36,10 @@ static int parse_date(const char *text, int64_t *ns)
 			*ns += (*rest - '0') * scale;
 	utc = *rest == 'Z' || *rest == 'z';
 	rest += utc;
+	day = parts.tm_mday; /* one that its month lacks is carried over */
 	seconds = utc ? timegm(&parts) : mktime(&parts);
-	if (rest[strspn(rest, " \r\n")] || seconds < 0 || seconds > LAST_DATE_S)
+	if (rest[strspn(rest, " \r\n")] || parts.tm_mday != day || seconds < 0 ||
+	    seconds > LAST_DATE_S)
 		return -EINVAL;
 	*ns += seconds * 1000000000;
 	return 0;

@@ -119,8 +119,8 @@ static void quantities_are_read_as_people_type_them(void **state)
 
 static void a_moment_is_a_duration_or_a_date(void **state)
 {
-	static const char *const bad[] = { "5", "yesterday", "2024-13-01", "2024-01-02 03",
-					   "2024-01-02 03:15 x" };
+	static const char *const bad[] = { "5",		 "yesterday",	  "2024-13-01",
+					   "2027-02-31", "2024-01-02 03", "2024-01-02 03:15 x" };
 	struct moment moment;
 
 	(void)state;
