@@ -1,4 +1,5 @@
 /* What the keys do. The help and the key bar are drawn from the same tables. */
+#include <math.h>
 #include <string.h>
 
 #include "tui/dashboard.h"
@@ -125,7 +126,7 @@ bool dashboard_go_to(struct dashboard *dashboard, const char *place)
 	double seq;
 
 	place += strspn(place, " ");
-	if (*place == '#' && !unit_parse(UNIT_COUNT, place + 1, &seq)) {
+	if (*place == '#' && !unit_parse(UNIT_COUNT, place + 1, &seq) && seq == floor(seq)) {
 		if (model_seek_collection(&dashboard->model, (int64_t)seq))
 			return true;
 		dashboard_reply(dashboard, "this run holds no collection %s", place);

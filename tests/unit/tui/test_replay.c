@@ -45,6 +45,7 @@ static void seeking_shows_the_state_of_that_moment(void **state)
 	assert_gen2(screen_type(screen, "l"), "4.00 MB");
 	assert_gen2(screen_type(screen, "g#7\n"), "7.00 MB");
 	assert_contains(screen_type(screen, "g#70\n"), "holds no collection #70");
+	assert_contains(screen_type(screen, "g#1.5\n"), "is neither a time");
 	assert_contains(screen_type(screen, "gsoon\n"), "'soon' is neither a time");
 	screen_wait(screen, 10 * SECOND);
 	assert_lacks(screen_text(screen), "neither a time");
