@@ -1,6 +1,7 @@
 #include "storage/report/report.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "storage/analysis/findings.h"
 #include "storage/embedded.h"
@@ -8,6 +9,7 @@
 
 #define STALE_AFTER_NS 1e9
 #define TOP_ROWS 8
+#define MAX_PHASES 20
 
 struct rows report_query(struct reader *reader, const char *name)
 {
@@ -294,11 +296,20 @@ static void add_ranking(struct reader *reader, const struct overview *o, json_t 
 
 static void add_phases(struct reader *reader, const struct overview *o, json_t *document)
 {
-	json_t *table = document_rows(document, "phases", report_quality(o),
-				      report_query(reader, "phases"));
+	struct rows rows = report_query(reader, "phases");
+	const char *extent = o->whole ? "" : "each stretch in full, also outside the range";
+	char note[128];
+	json_t *table;
 
-	if (!o->whole)
-		document_text(table, "note", "each stretch in full, also outside the range");
+	rows_bind(&rows, ":limit", MAX_PHASES);
+	table = document_rows(document, "phases", report_quality(o), rows);
+	if (json_array_size(json_object_get(table, "rows")) == MAX_PHASES)
+		snprintf(note, sizeof(note), "the first %d%s%s", MAX_PHASES, *extent ? "; " : "",
+			 extent);
+	else
+		snprintf(note, sizeof(note), "%s", extent);
+	if (*note)
+		document_text(table, "note", note);
 }
 
 int report_build(struct reader *reader, bool with_timeline, json_t *document)

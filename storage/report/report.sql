@@ -43,7 +43,7 @@ SELECT name AS phase, total(duration_ns) AS duration_ns, nullif(total(operations
 	sum(allocated_bytes + 0.0) AS allocated_bytes, sum(gen0_collections + 0.0) AS collections,
 	sum(pause_ns + 0.0) AS pause_ns
 FROM phases WHERE run_id = :run AND name <> '' AND end_ns >= :from AND start_ns < :to
-GROUP BY 1 ORDER BY min(start_ns) LIMIT 20;
+GROUP BY 1 ORDER BY min(start_ns) LIMIT :limit;
 
 -- name: longest_by_slice
 SELECT max(max_pause_ns) AS pause_ns FROM collection_totals

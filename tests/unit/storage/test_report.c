@@ -91,6 +91,20 @@ static void a_range_says_that_its_phases_reach_outside_it(void **state)
 	assert_contains(run_ok(TENURE " report h.db"), "Phases: exact\n");
 }
 
+static void a_list_of_phases_that_is_cut_says_so(void **state)
+{
+	struct fixture *f = fixture_open("h.db");
+
+	(void)state;
+	fixture_begin(f);
+	for (int i = 0; i < 30; i++) {
+		fixture_phase(f, text_of("step %d", i), 0);
+		fixture_collect(f, 0, MS);
+	}
+	fixture_close(f);
+	assert_contains(run_ok(TENURE " report h.db"), "Phases: exact; the first 20\n");
+}
+
 static void after_a_loss_totals_stay_exact_and_the_rest_says_incomplete(void **state)
 {
 	struct fixture *f = fixture_open("h.db");
@@ -339,6 +353,7 @@ int main(void)
 		e2e_test(memory_adds_up),
 		e2e_test(a_range_widens_to_whole_slices_and_says_so),
 		e2e_test(a_range_says_that_its_phases_reach_outside_it),
+		e2e_test(a_list_of_phases_that_is_cut_says_so),
 		e2e_test(after_a_loss_totals_stay_exact_and_the_rest_says_incomplete),
 		e2e_test(after_a_late_attach_earlier_work_is_left_out_and_old_sizes_are_stale),
 		e2e_test(a_figure_that_the_runtime_lacks_is_unavailable_and_never_zero),
