@@ -179,11 +179,6 @@ static void see_command_out(struct live *live)
 	if (!signal_caught && !status->done) {
 		ask_command_to_end(live);
 		top->waiting.interrupted_ns = monotonic_ns();
-		session_wait(top->recording.session, 2000, status);
-		if (status->command_pid && !signal_caught)
-			cli_note(
-				"waiting for process %d to end; Ctrl-C interrupts it and stops waiting",
-				status->command_pid);
 	}
 	wait_for_end(&top->recording, &top->waiting);
 }

@@ -8,6 +8,7 @@
 
 /* timeout(1) and shells deliver one request twice; a person's second comes later. */
 #define SECOND_SIGNAL_NS 500000000
+#define LAST_WAIT_MS 300
 
 volatile sig_atomic_t signal_caught;
 /* Whether a process sent it: a terminal's signals reach the command as well. */
@@ -67,16 +68,26 @@ static bool handle_signal(struct waiting *waiting)
 void wait_for_end(struct recording *recording, struct waiting *waiting)
 {
 	const struct session_status *status = &waiting->status;
-	int waits_since_command = 0;
+	int waits_since_command = 0, waits_since_signal = 0;
 
 	for (;;) {
 		session_wait(recording->session, WAIT_MS, &waiting->status);
-		if ((signal_caught && !handle_signal(waiting)) || status->done || status->failed)
+		if (signal_caught && !handle_signal(waiting))
+			break;
+		if (status->done || status->failed)
 			return;
+		if (waiting->interrupted_ns && status->command_pid &&
+		    ++waits_since_signal == 2000 / WAIT_MS)
+			cli_note(
+				"waiting for process %d to end; Ctrl-C interrupts it and stops waiting",
+				status->command_pid);
 		if (status->command_status >= 0 && ++waits_since_command == 5000 / WAIT_MS)
 			cli_note("the command has ended, but its children go on; Ctrl-C stops");
 		show_progress(recording, waiting);
 	}
+	/* That last signal may itself end the command. */
+	if (status->command_pid)
+		session_wait(recording->session, LAST_WAIT_MS, &waiting->status);
 }
 
 int waiting_outcome(const struct recording *recording, const struct waiting *waiting)
