@@ -21,14 +21,15 @@ ORDER BY time_ns;
 -- name: kept
 -- What entered gen2 or the LOH and has not died. Garbage that merely awaits the next full
 -- collection is a small part of what entered, so the rank also counts the share kept.
--- With :for_a_while, what died late counts as kept.
+-- With :at, as of that time, in whose slice a late death may have come after it.
 WITH by_id AS (
 	SELECT type_id, stack_id, total(iif(event = 'death', -weight, weight)) AS kept,
 		total(iif(event = 'death', 0, weight)) AS entered, total(variance) AS variance
 	FROM samples
 	WHERE run_id = :run AND time_ns >= :from AND time_ns < :to AND generation = 2
 		AND event <> 'card_mark' AND (NOT :large OR large) AND (NOT :small OR NOT large)
-		AND (event <> 'death' OR early OR NOT :for_a_while)
+		AND (:at IS NULL OR time_ns <= :at AND (event <> 'death' OR early OR time_ns <
+			(SELECT max(time_ns) FROM slices WHERE run_id = :run AND time_ns <= :at)))
 		AND (event <> 'alloc' OR stack_id) -- a runtime that gives no stacks reports no deaths
 	GROUP BY 1, 2
 )

@@ -75,7 +75,7 @@ static void blame_allocation(struct check *check)
 		check_say(check, culprit, "Most large allocation is %s.", allocated.name.text);
 }
 
-static void blame_neighbours(struct check *check)
+static void blame_neighbours(struct check *check, const struct heap_point *heap)
 {
 	struct suspect dropped = check_suspect(check, "death", ESTIMATE_LARGE);
 	struct rows rows;
@@ -88,7 +88,7 @@ static void blame_neighbours(struct check *check)
 	rows = check_query(check, "kept");
 	rows_bind(&rows, ":large", true);
 	rows_bind(&rows, ":small", false);
-	rows_bind(&rows, ":for_a_while", true);
+	rows_bind(&rows, ":at", (int64_t)heap->time_ns);
 	if (rows_next(&rows))
 		check_say(check, culprit, "; between them lives %s",
 			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text);
@@ -115,7 +115,7 @@ void check_loh_fragmentation(struct check *check)
 			  fmt_bytes(heap->loh_largest_free_bytes));
 	check_say(check, evidence,
 		  ". Large objects do not move, so one that fits no hole grows the heap.");
-	blame_neighbours(check);
+	blame_neighbours(check, heap);
 	check_say(check, advice,
 		  "Reuse the buffers, or round their sizes up to a few classes so that holes fit. "
 		  "Compacting the LOH once (tn_compact_loh_once) takes the space back.");

@@ -143,7 +143,6 @@ static void name_culprit(struct check *check, const struct heap_point *first, en
 	rows = check_query(check, "kept");
 	rows_bind(&rows, ":large", objects == LARGE);
 	rows_bind(&rows, ":small", objects == SMALL);
-	rows_bind(&rows, ":for_a_while", false);
 	while (rows_next(&rows) && !(row_number(&rows, "kept") < top / 4)) {
 		check_say(check, culprit, "%s%s: about %s (+/- %s) reached gen2 and has not died",
 			  isnan(top) ? "" : ". Then ",

@@ -238,6 +238,20 @@ static void buffers_that_await_a_collection_are_not_what_lives_between_the_holes
 	assert_contains(findings.items[0].culprit, "between them lives struct session");
 }
 
+static void buffers_that_died_old_are_not_what_lives_between_their_holes(void **state)
+{
+	struct fixture *f = with_holes(false, 0);
+	uint32_t original = fixture_type(f, "struct original");
+
+	(void)state;
+	fixture_alloc(f, original, site, MB, 50 * MB);
+	fixture_death(f, original, site, (struct ev_death){ 0, MB, 50 * MB, 2, 1, 3, 0 });
+	young_second(f);
+	fixture_collect(f, 2, MS);
+	assert_found(f, "loh_fragmentation");
+	assert_contains(findings.items[0].culprit, "between them lives struct session");
+}
+
 static void growing_holes_do_not_hide_a_leak_in_gen2(void **state)
 {
 	(void)state;
@@ -517,6 +531,7 @@ int main(void)
 		e2e_test(loading_a_step_and_noise_are_no_leak),
 		e2e_test(holes_that_nothing_fits_are_fragmentation_and_no_leak),
 		e2e_test(buffers_that_await_a_collection_are_not_what_lives_between_the_holes),
+		e2e_test(buffers_that_died_old_are_not_what_lives_between_their_holes),
 		e2e_test(growing_holes_do_not_hide_a_leak_in_gen2),
 		e2e_test(short_lived_large_objects_are_found_when_they_cost),
 		e2e_test(a_queue_that_never_drains_is_a_backlog),
