@@ -77,7 +77,8 @@ static NOINLINE void take(struct sample *sample, const struct call_site *site)
 	struct ev_alloc alloc = { .type = sample->type,
 				  .size_bytes = sample->size_bytes,
 				  .weight_bytes = sample->weight_bytes,
-				  .large = sample->large };
+				  .large = sample->large,
+				  .generation = sample->generation };
 	union record_words record;
 
 	sample->depth = (uint8_t)unwind(site, sample->stack);
@@ -85,7 +86,6 @@ static NOINLINE void take(struct sample *sample, const struct call_site *site)
 		   sample->depth * sizeof(uint64_t));
 	emit_record(&record);
 	spacing_count(&alloc_spacing, alloc_pace(), sample->weight_bytes, record.header.time_ns);
-	sample->generation = (uint8_t)tn_generation(sample->object);
 	follow_add(sample);
 }
 
@@ -104,6 +104,7 @@ void trace_on_alloc(struct alloc_sampler *sampler, void *object, uint32_t type, 
 				       .size_bytes = size_bytes,
 				       .weight_bytes = weight_bytes,
 				       .type = type,
+				       .generation = (uint8_t)tn_generation(object),
 				       .large = large },
 		     site);
 }

@@ -170,6 +170,7 @@ void trace_start_child(void)
 	collection_forget();
 	finalizers_forget();
 	follow_forget();
+	operations_forget();
 	snapshot_forget();
 	start(true);
 	errno = saved_errno;

@@ -25,6 +25,7 @@ void collection_forget(void);
 
 /* Exact totals, then the change of phase. From an ordinary thread. */
 void phase_report(const char *name, uint64_t rss_bytes);
+void operations_forget(void);
 
 /*
  * With the first watcher, passes over the finalizers run so far. The finalizer thread calls

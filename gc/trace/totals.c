@@ -132,6 +132,11 @@ void phase_report(const char *name, uint64_t rss_bytes)
 	heap_with_lock(mark_phase_locked, &boundary);
 }
 
+void operations_forget(void)
+{
+	operations = 0;
+}
+
 void tn_count_operations(uint64_t count)
 {
 	ATOMIC_ADD(operations, count);

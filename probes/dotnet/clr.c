@@ -47,15 +47,18 @@ void clr_begin(struct clr *clr, struct sink *sink, const struct run_info *info,
 /* Sent for the object that takes a heap past each 100 KB or so. */
 static void on_allocation(struct clr *clr, struct cursor *c, uint64_t time_ns)
 {
-	enum { KIND_LARGE = 1 };
+	enum { KIND_SMALL, KIND_LARGE }; /* the third kind is pinned */
 	struct record record;
 	struct ev_alloc *alloc = &record.alloc;
 	struct cursor name;
 	uint64_t handle;
+	uint32_t kind;
 
 	record_init(&record, EV_alloc, time_ns);
 	cursor_skip(c, 4); /* the amount in 32 bits */
-	alloc->large = cursor_u32(c) == KIND_LARGE;
+	kind = cursor_u32(c);
+	alloc->large = kind == KIND_LARGE;
+	alloc->generation = kind == KIND_SMALL ? 0 : 2;
 	cursor_skip(c, 2);
 	alloc->weight_bytes = cursor_u64(c);
 	handle = cursor_uint(c, clr->pointer_bytes);

@@ -89,8 +89,14 @@ static void begin(struct feed *feed)
 	feed->run = feed->sink->begin(feed->sink, &feed->info);
 	if (feed->opening_heap.id)
 		deliver(feed, &feed->opening_heap);
-	if (decode_kind(feed, &feed->opening_phase, EV_phase, &phase))
-		deliver(feed, &phase);
+	if (!decode_kind(feed, &feed->opening_phase, EV_phase, &phase))
+		return;
+	/* Its count is from when the phase began: before the attach, or in the parent. */
+	if (!feed->info.from_start)
+		phase.phase.operations = EV_UNKNOWN;
+	else if (feed->info.forked)
+		phase.phase.operations = 0;
+	deliver(feed, &phase);
 }
 
 static bool on_probation(const struct feed *feed, uint64_t time_ns)

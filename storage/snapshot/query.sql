@@ -57,7 +57,7 @@ FROM named_samples s
 LEFT JOIN stack_frames k ON (k.run_id, k.stack_id, k.depth) = (s.run_id, s.stack_id, 1)
 LEFT JOIN frames f ON (f.run_id, f.id) = (s.run_id, k.frame_id)
 WHERE s.run_id = :run AND type = :type AND site IS NOT NULL
-	AND (event = 'alloc' AND large OR event IN ('promote', 'death') AND generation = 2)
+	AND generation = 2
 GROUP BY calls HAVING bytes > 0 ORDER BY bytes DESC LIMIT :limit;
 
 -- name: path_sizes

@@ -64,7 +64,7 @@ static int64_t on_begin(struct sink *sink, const struct run_info *info)
 	run->start_ns = info->start_ns;
 	/* A new process counts from zero; for any other, the first heap record is the base. */
 	run->stretch.has_totals = info->from_start && !info->forked;
-	run->stretch.operations = run->stretch.has_totals ? 0 : EV_UNKNOWN;
+	run->stretch.operations = info->from_start ? 0 : EV_UNKNOWN;
 	LIST_INSERT_HEAD(&w->runs, run, link);
 
 	writer_add(w, TABLE_RUNS, cell_integer(id), info->pid ? cell_integer(info->pid) : CELL_NULL,

@@ -215,10 +215,10 @@ void summarize(struct writer *w, struct run *run, const struct record *r)
 		summarize_heap(w, run, &r->heap, time_ns);
 		break;
 	case EV_alloc:
-		summarize_sample(
-			w, run, r,
-			(struct sample){ r->alloc.type, r->alloc.size_bytes, r->alloc.weight_bytes,
-					 r->alloc.large == 1 ? 2 : 0, r->alloc.large, false });
+		summarize_sample(w, run, r,
+				 (struct sample){ r->alloc.type, r->alloc.size_bytes,
+						  r->alloc.weight_bytes, r->alloc.generation,
+						  r->alloc.large, false });
 		break;
 	case EV_promote:
 		summarize_sample(w, run, r,

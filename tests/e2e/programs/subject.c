@@ -149,6 +149,16 @@ static void large(const char *count)
 		latest = tn_new_array(&blob_type, 200000);
 }
 
+static void pinned(const char *megabytes)
+{
+	for (long i = number(megabytes) * MB / 64; i > 0; i--) {
+		struct link *link = tn_new_pinned(&link_type, 0);
+
+		TN_SET(link->next, kept);
+		kept = link;
+	}
+}
+
 static void ports(const char *count)
 {
 	for (long i = number(count); i > 0; i--)
@@ -369,6 +379,7 @@ static const struct {
 	{ "cycle", cycle },
 	{ "dirty", dirty },
 	{ "large", large },
+	{ "pinned", pinned },
 	{ "ports", ports },
 	{ "slow_port", slow_port },
 	{ "named", named },

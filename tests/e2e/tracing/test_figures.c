@@ -121,6 +121,13 @@ static void survivors_are_followed_to_their_death(void **state)
 		" FROM card_marks WHERE type = 'struct link'");
 }
 
+static void pinned_objects_are_born_in_gen2_and_count_as_kept(void **state)
+{
+	record(state, "pinned=16 churn=16 collect=2");
+	assert_holds("SELECT min(generation) = 2 FROM named_samples WHERE site LIKE 'pinned %%'");
+	assert_contains(run_ok(TENURE " query " HISTORY " kept"), "pinned (subject.c");
+}
+
 static void every_event_is_exact(void **state)
 {
 	run_ok(RECORD " --transport %s --every-event -- " SUBJECT
@@ -146,6 +153,25 @@ static void phases_divide_the_totals(void **state)
 		"SELECT allocated_bytes = 2e6 AND operations = 5 FROM phases WHERE name = 'load'");
 	assert_holds(
 		"SELECT allocated_bytes = 4e6 AND operations = 7 FROM phases WHERE name = 'serve'");
+}
+
+static void a_run_counts_no_operations_from_before_it_began(void **state)
+{
+	struct child subject, recorder;
+
+	record(state, "operations=1 fork=operations=10 reap phase=serve operations=100"
+		      " fork=operations=1000 reap");
+	assert_string_equal(query_text(HISTORY,
+				       "SELECT group_concat(n) FROM (SELECT sum(operations)"
+				       " AS n FROM phases GROUP BY run_id)"),
+			    "101,10,1000");
+
+	subject = subject_start("phase=serve operations=5");
+	recorder = recorder_attach("late.db", transport_of(state), subject.pid);
+	subject_do(&subject, "operations=3 phase=rest operations=7");
+	child_finish(&subject);
+	child_finish(&recorder);
+	assert_int_equal(query_int("late.db", "SELECT sum(operations) FROM phases"), 7);
 }
 
 static void one_slow_finalizer_shows_among_many_fast_ones(void **state)
@@ -227,9 +253,11 @@ int main(void)
 		by_shm(sites_name_the_line_and_its_callers),
 		by_shm(a_cycle_of_types_cannot_hide_from_sampling),
 		by_each_transport(survivors_are_followed_to_their_death),
+		by_each_transport(pinned_objects_are_born_in_gen2_and_count_as_kept),
 		by_each_transport(every_event_is_exact),
 		by_shm(long_names_are_cut_and_a_full_table_leaves_numbers),
 		by_shm(phases_divide_the_totals),
+		by_shm(a_run_counts_no_operations_from_before_it_began),
 		by_shm(one_slow_finalizer_shows_among_many_fast_ones),
 		by_each_transport(an_idle_process_shows_its_sizes_and_types),
 		by_shm(a_process_that_has_never_collected_shows_its_growth),

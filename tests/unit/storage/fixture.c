@@ -134,6 +134,7 @@ void fixture_alloc(struct fixture *f, uint32_t type, uint32_t site, uint64_t siz
 	record.alloc.size_bytes = size;
 	record.alloc.weight_bytes = weight;
 	record.alloc.large = size >= LOH_THRESHOLD_BYTES;
+	record.alloc.generation = record.alloc.large ? 2 : 0;
 	f->heap.allocated_bytes += weight;
 	f->heap.loh_allocated_bytes += record.alloc.large ? weight : 0;
 	fixture_send(f, &record);
