@@ -139,8 +139,13 @@ static void dotnet_close(struct source *source, struct sink *sink)
 	stream_finish(&self->events, running);
 	begin_run(self);
 	stream_finish(&self->names, running);
-	if (!process_ended(&self->process, &end) && !nettrace_complete(self->events.trace))
-		end.how = RUN_CUT;
+	running = !process_ended(&self->process, &end);
+	if (!nettrace_complete(self->events.trace)) {
+		if (running)
+			end.how = RUN_CUT;
+		else
+			ledger_lost(&self->clr.ledger, 1); /* its last batch, of unknown size */
+	}
 	end.time_ns += self->clock_offset_ns;
 	clr_end(&self->clr, &end);
 

@@ -171,6 +171,8 @@ static void stuck_finalizer_is_named_and_a_kill_is_recorded(void **state)
 	kill(program.pid, SIGKILL);
 	child_finish(&recorder);
 	assert_int_equal(query_int(HISTORY, "SELECT exit_signal FROM runs"), SIGKILL);
+	/* What the runtime had not sent yet died with it. */
+	assert_int_equal(query_int(HISTORY, "SELECT lost_events FROM runs"), 1);
 }
 
 static void events_dropped_behind_a_stopped_recorder_are_counted(void **state)
