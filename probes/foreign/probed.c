@@ -88,6 +88,19 @@ static void probed_close(struct source *source, struct sink *sink)
 	free(self);
 }
 
+static void ignore_hit(const struct usdt_hit *hit, void *arg)
+{
+	(void)hit, (void)arg;
+}
+
+/* Probes attach one by one, so until the last is in place a collection shows only in part. */
+static void skip_early_hits(struct usdt *usdt)
+{
+	while (usdt_drain(usdt, ignore_hit, NULL))
+		;
+	usdt_take_lost(usdt);
+}
+
 static int open_source(const struct probed_runtime *kind, pid_t pid, const char *path,
 		       enum usdt_ring ring, struct probed_source **source, struct problem *problem)
 {
@@ -99,10 +112,11 @@ static int open_source(const struct probed_runtime *kind, pid_t pid, const char 
 		problem_set(&cause, err, "%s", strerror(-err));
 		goto err_free;
 	}
-	process_describe(&self->process, &self->info);
 	err = usdt_attach(&self->usdt, pid, path, kind->probes, kind->probe_count, ring, &cause);
 	if (err)
 		goto err_close;
+	process_describe(&self->process, &self->info);
+	skip_early_hits(self->usdt);
 	self->kind = kind;
 	self->info.runtime = kind->runtime->name;
 	self->info.transport = "bpf";

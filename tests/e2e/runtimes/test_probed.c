@@ -128,6 +128,24 @@ static void running_python_is_attached_to_and_its_twin_is_not(void **state)
 	assert_python_figures(out);
 }
 
+static void collections_during_an_attach_are_not_half_seen(void **state)
+{
+	struct child program, recorder;
+
+	(void)state;
+	require_root();
+	python_command();
+	program = start_ready("/usr/bin/python3 -c 'import gc, select\n"
+			      "print(\"ready\", flush=True)\n"
+			      "while not select.select([0], [], [], 0)[0]: gc.collect(0)'");
+	recorder = start_recorder("", program.pid);
+	await_query(HISTORY, "SELECT count(*) FROM collections");
+	child_finish(&program);
+	child_finish(&recorder);
+	/* Each start whose end went unseen would take a number, and count as lost. */
+	assert_int_equal(query_int(HISTORY, "SELECT min(seq) FROM collections"), 1);
+}
+
 static void python_behind_a_wrapper_is_followed(void **state)
 {
 	struct child recorder;
@@ -179,6 +197,7 @@ int main(void)
 		e2e_test(running_jvm_is_attached_to),
 		e2e_test(python_script_is_recorded_from_its_first_collection),
 		e2e_test(running_python_is_attached_to_and_its_twin_is_not),
+		e2e_test(collections_during_an_attach_are_not_half_seen),
 		e2e_test(python_behind_a_wrapper_is_followed),
 		e2e_test(build_without_probes_is_named_as_the_cause),
 		e2e_test(lack_of_privilege_is_named_as_the_cause),
