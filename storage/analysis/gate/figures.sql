@@ -10,8 +10,10 @@ FROM chosen r ORDER BY id LIMIT 1;
 SELECT launch,
 	-- A launched program that outlived the recorder has not shown all its work.
 	max(ended IS NULL OR (ended = 'detached' AND NOT attached AND transport != 'file')) AS cut,
-	-- A forked worker that its parent kills is no failure.
-	coalesce(max(CASE WHEN NOT ifnull(forked, 0) AND (exit_code OR exit_signal) THEN ended END),
+	-- A forked worker that its parent kills is no failure. Other runtimes' workers are only
+	-- known to be found late, so for them it takes SIGTERM and a command that succeeded.
+	coalesce(max(CASE WHEN forked OR (attached AND exit_signal = 15 AND command_status = 0) THEN NULL
+			WHEN exit_code OR exit_signal THEN ended END),
 		max(CASE WHEN command_status THEN 'exit ' || command_status END)) AS failure,
 	max(attached AND NOT ifnull(forked, 0)) AS attached,
 	total(lost_events) AS lost,

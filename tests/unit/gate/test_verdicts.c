@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <string.h>
 
 #include "tests/unit/gate/workload.h"
@@ -433,6 +434,32 @@ static void a_forked_child_adds_only_its_own_work_and_may_be_killed(void **state
 			"allocated is 200 MB");
 }
 
+/* A command that succeeded, and a process of it that was found late and ended by `signal`. */
+static void record_late_worker(int signal)
+{
+	struct fixture *f = fixture_open("head.db");
+
+	f->info.runtime = "python";
+	fixture_begin(f);
+	workload_play(f, &(struct workload){ .counts_only = true }, 0);
+	f->info.repeat = 0;
+	f->info.from_start = false;
+	fixture_begin(f);
+	workload_play(f, &(struct workload){ .counts_only = true }, 0);
+	fixture_end(f, signal ? RUN_KILLED : RUN_EXITED, signal);
+	writer_end_launch(f->writer, 1, 0);
+	fixture_close(f);
+}
+
+static void a_pool_may_terminate_its_workers_but_they_may_not_crash(void **state)
+{
+	(void)state;
+	record_late_worker(SIGTERM);
+	budget_gives(PASS, "pause_max = 5ms", "");
+	record_late_worker(SIGSEGV);
+	assert_contains(budget_gives(ERROR, "pause_max = 5ms", ""), "failed: signal 11");
+}
+
 static void slow_drift_fails_against_the_pinned_baseline(void **state)
 {
 	(void)state;
@@ -491,6 +518,7 @@ int main(void)
 		e2e_test(no_verdict_rests_on_a_figure_that_the_runtime_lacks),
 		e2e_test(bytes_that_are_counted_in_steps_are_not_exact),
 		e2e_test(a_forked_child_adds_only_its_own_work_and_may_be_killed),
+		e2e_test(a_pool_may_terminate_its_workers_but_they_may_not_crash),
 		e2e_test(slow_drift_fails_against_the_pinned_baseline),
 		e2e_test(in_one_file_the_baseline_comes_before_a_labelled_head),
 	};
