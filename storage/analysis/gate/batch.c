@@ -82,6 +82,7 @@ static void load_repeats(struct batch *r)
 			r->failure = copy_of(r, row_text(&rows, "failure"));
 		r->cut |= row_integer(&rows, "cut") != 0;
 		r->attached |= row_integer(&rows, "attached") != 0;
+		r->found_late |= row_integer(&rows, "found_late") != 0;
 		r->skips |= row_integer(&rows, "skips") != 0;
 		r->ends_full &= row_integer(&rows, "ends_full") != 0;
 		r->lost += row_number(&rows, "lost");

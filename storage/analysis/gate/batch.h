@@ -39,6 +39,7 @@ struct batch {
 	char *failure;			     /* how the workload ended, if it failed */
 	bool cut;
 	bool attached;			     /* it misses the start of the program */
+	bool found_late;		     /* and does so although the program was launched */
 	bool skips;			     /* a phase is left out */
 	bool ends_full;			     /* the last collection of each run was a full one */
 	bool every_record;		     /* the detail is whole, and small enough to read */

@@ -16,6 +16,7 @@ SELECT launch,
 			WHEN exit_code OR exit_signal THEN ended END),
 		max(CASE WHEN command_status THEN 'exit ' || command_status END)) AS failure,
 	max(attached AND NOT ifnull(forked, 0)) AS attached,
+	max(attached AND NOT ifnull(forked, 0) AND command_status IS NOT NULL) AS found_late,
 	total(lost_events) AS lost,
 	-- libtenure sends running totals. Other sources add up events, and miss the lost ones.
 	total(lost_events * (runtime IS NOT 'tenure')) AS lost_from_totals,

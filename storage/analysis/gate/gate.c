@@ -158,6 +158,15 @@ static size_t count_outcome(const struct comparison *c, enum gate_outcome outcom
 	return count;
 }
 
+static const char *why_partly_recorded(const struct gate *gate)
+{
+	for (enum gate_role role = 0; role < ROLE_COUNT; role++)
+		if (gate->recordings[role].found_late)
+			return "because totals need the whole program, and a process of it was found late "
+			       "(launch the runtime itself, with no wrapper and no workers)";
+	return "because totals need the whole program (record with -- CMD)";
+}
+
 static int conclude(struct gate *gate)
 {
 	char too_few[64];
@@ -179,8 +188,7 @@ static int conclude(struct gate *gate)
 		 STATS_MIN_REPEATS);
 	remark_on_doubts(gate, DOUBT_TOO_FEW, GATE_NOTE, too_few);
 	remark_on_doubts(gate, DOUBT_LOST, GATE_INCONCLUSIVE, "because records were lost");
-	remark_on_doubts(gate, DOUBT_ATTACHED, GATE_INCONCLUSIVE,
-			 "because totals need the whole program (record with -- CMD)");
+	remark_on_doubts(gate, DOUBT_ATTACHED, GATE_INCONCLUSIVE, why_partly_recorded(gate));
 	if (gate->verdict == GATE_PASS && !count_outcome(gate->comparisons, GATE_PASS))
 		remark(gate, GATE_INCONCLUSIVE,
 		       "no figure could be judged; record both sides with --repeat %d or more",

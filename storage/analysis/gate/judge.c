@@ -128,6 +128,11 @@ static bool lost_data(const struct batch *recording, const struct figure *figure
 	       (recording->totals_lost || recording->skips || !running_total);
 }
 
+static bool is_total(const struct figure *figure)
+{
+	return metrics[figure->metric].total && !figure->per_op;
+}
+
 /* A mistyped name must not pass as a type that allocates nothing, unless that is the rule. */
 static bool is_absent(const struct comparison *c, const struct rule *rule)
 {
@@ -150,6 +155,8 @@ static void judge_limit(const struct comparison *c, struct gate_row *row, double
 		conclude(row, GATE_FAIL, DOUBT_NONE);
 	} else if (lost_data(c->head, &row->rule.figure)) {
 		conclude(row, GATE_INCONCLUSIVE, DOUBT_LOST);
+	} else if (c->head->found_late && is_total(&row->rule.figure)) {
+		conclude(row, GATE_INCONCLUSIVE, DOUBT_ATTACHED);
 	} else if (excess.value > 0) {
 		row->repeats_needed =
 			stats_repeats_needed(excess, c->head->repeats, excess.value, tail);
@@ -202,8 +209,7 @@ static void judge_rise(const struct comparison *c, struct gate_row *row, double 
 			conclude(row, unsure, DOUBT_UNAVAILABLE);
 	} else if (lost_data(c->head, figure) || lost_data(c->base, figure)) {
 		conclude(row, GATE_INCONCLUSIVE, DOUBT_LOST);
-	} else if ((c->head->attached || c->base->attached) && metrics[figure->metric].total &&
-		   !figure->per_op) {
+	} else if ((c->head->attached || c->base->attached) && is_total(figure)) {
 		conclude(row, GATE_INCONCLUSIVE, DOUBT_ATTACHED);
 	} else if (row->method == METHOD_NONE) {
 		row->repeats_needed = STATS_MIN_REPEATS;

@@ -460,6 +460,15 @@ static void a_pool_may_terminate_its_workers_but_they_may_not_crash(void **state
 	assert_contains(budget_gives(ERROR, "pause_max = 5ms", ""), "failed: signal 11");
 }
 
+static void a_total_that_lacks_the_start_of_a_worker_passes_no_limit(void **state)
+{
+	(void)state;
+	record_late_worker(0);
+	assert_contains(budget_gives(INCONCLUSIVE, "collections = 100", ""), "found late");
+	budget_gives(REGRESSION, "collections = 70", "");
+	assert_null(strstr(check_gives(INCONCLUSIVE, "--baseline head.db"), "record with --"));
+}
+
 static void slow_drift_fails_against_the_pinned_baseline(void **state)
 {
 	(void)state;
@@ -519,6 +528,7 @@ int main(void)
 		e2e_test(bytes_that_are_counted_in_steps_are_not_exact),
 		e2e_test(a_forked_child_adds_only_its_own_work_and_may_be_killed),
 		e2e_test(a_pool_may_terminate_its_workers_but_they_may_not_crash),
+		e2e_test(a_total_that_lacks_the_start_of_a_worker_passes_no_limit),
 		e2e_test(slow_drift_fails_against_the_pinned_baseline),
 		e2e_test(in_one_file_the_baseline_comes_before_a_labelled_head),
 	};
