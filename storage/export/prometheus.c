@@ -97,25 +97,51 @@ static const struct series all_series[] = {
 	  AT(finalizer.running_ns) },
 };
 
+/* How a host's command line names the application. Each pattern is for one word. */
+static const struct host {
+	const char *name;
+	const char *marker; /* comes before the application, or NULL */
+	const char *option, *option_with_value;
+	const char *application;
+} hosts[] = {
+	{ "dotnet", NULL, "@(-*|exec)", "--*", "*.dll" },
+	{ "java", "-jar", "-*", "", "*.jar" },
+	{ "python*", NULL, "-[!cm]*", "-[WX]", "*.py" },
+};
+
+static bool matches(const char *pattern, const char *word)
+{
+	return !fnmatch(pattern, word, FNM_EXTMATCH);
+}
+
+/* The first word that is no option is what runs. Those after it are its own arguments. */
+static const char *find_application(const struct host *host, char **rest)
+{
+	bool marked = !host->marker;
+
+	for (const char *word; (word = strtok_r(NULL, " ", rest));) {
+		if (!marked)
+			marked = matches(host->marker, word);
+		else if (matches(host->option_with_value, word))
+			strtok_r(NULL, " ", rest);
+		else if (!matches(host->option, word))
+			return matches(host->application, word) ? word : NULL;
+	}
+	return NULL;
+}
+
 /* The application's file name. The rest of a command line may hold secrets, and varies. */
 static void name_program(const char *command, char *name, size_t size_bytes)
 {
-	static const char *const hosts[] = { "dotnet", "java", "python*" };
-	char words[PATH_MAX], *rest, *word;
-	const char *program;
-	bool hosted = false;
+	char words[PATH_MAX], *rest;
+	const char *program, *application = NULL;
 
 	snprintf(words, sizeof(words), "%s", command);
 	program = basename(strtok_r(words, " ", &rest) ?: "");
 	for (size_t i = 0; i < COUNT_OF(hosts); i++)
-		hosted |= !fnmatch(hosts[i], program, 0);
-	while (hosted && (word = strtok_r(NULL, " ", &rest))) {
-		if (!fnmatch("[!-]*.@(dll|jar|py)", word, FNM_EXTMATCH)) {
-			program = basename(word);
-			break;
-		}
-	}
-	text_fit(name, size_bytes, program, PROGRAM_COLUMNS);
+		if (matches(hosts[i].name, program))
+			application = find_application(&hosts[i], &rest);
+	text_fit(name, size_bytes, application ? basename(application) : program, PROGRAM_COLUMNS);
 }
 
 static char *make_labels(const struct run_info *info)

@@ -97,6 +97,25 @@ static void collection_under_way_shows_until_it_ends(void **state)
 	assert_contains(scrape(0), "tenure_gc_running_seconds{" LABELS "} 0.0");
 }
 
+static void program_is_what_runs_and_not_a_library_or_an_argument(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "java -cp app.jar:lib/guava.jar Main secret.jar", "java" },
+		{ "java -cp guava.jar -jar shop.jar secret.jar", "shop.jar" },
+		{ "python3 -m worker secret.py", "python3" },
+		{ "python3 -mworker secret.py", "python3" },
+		{ "python3 -u -X dev -Wignore::DeprecationWarning shop.py secret.py", "shop.py" },
+		{ "python3 /usr/bin/pytest secret.py", "python3" },
+		{ "dotnet exec --depsfile shop.deps.json /srv/shop.dll secret.dll", "shop.dll" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+		join(1, 7, cases[i][0]);
+		assert_contains(scrape(0), text_of("program=\"%s\"", cases[i][1]));
+	}
+}
+
 static void program_name_stays_inside_its_label(void **state)
 {
 	(void)state;
@@ -135,6 +154,7 @@ int main(void)
 		fleet_test(histogram_is_cumulative_and_in_seconds),
 		fleet_test(unknown_figure_has_no_series),
 		fleet_test(collection_under_way_shows_until_it_ends),
+		fleet_test(program_is_what_runs_and_not_a_library_or_an_argument),
 		fleet_test(program_name_stays_inside_its_label),
 		fleet_test(ended_process_lingers_and_yields_its_id),
 		fleet_test(fleet_is_bounded_and_prefers_the_living),
