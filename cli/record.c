@@ -51,9 +51,10 @@ static int summarise(const struct recorder *recorder)
 	const struct recording *recording = &recorder->recording;
 
 	if (status->runs)
-		cli_note("recorded %s run%s in %s, with %s records lost", fmt_count(status->runs),
+		cli_note("recorded %s run%s in %s, with %s record%s lost", fmt_count(status->runs),
 			 status->runs == 1 ? "" : "s", recording->path,
-			 status->lost ? fmt_count(status->lost) : "no");
+			 status->lost ? fmt_count(status->lost) : "no",
+			 status->lost == 1 ? "" : "s");
 	return waiting_outcome(recording, &recorder->waiting);
 }
 

@@ -78,6 +78,7 @@ static bool read_scope(struct reader *reader, struct overview *o)
 	o->has_all_detail = row_integer(&rows, "detail_from_ns") <= o->scope.from_ns &&
 			    !row_integer(&rows, "dropped_rows");
 	o->allocation_step_bytes = allocation_step_bytes(row_text(&rows, "runtime"));
+	o->libtenure = !strcmp(row_text(&rows, "runtime") ?: "", "tenure");
 	from_zero = !row_integer(&rows, "attached") && !row_integer(&rows, "forked");
 	rows_end(&rows);
 	return from_zero;

@@ -45,6 +45,7 @@ struct overview {
 	bool whole; /* the scope is the whole run */
 	int64_t lost_events;
 	bool has_all_detail;
+	bool libtenure; /* whose running totals are its own, and so survive lost records */
 	double allocation_step_bytes;
 	struct heap_point first, last; /* running totals over the scope are last - first */
 	size_t group_count;

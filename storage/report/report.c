@@ -98,13 +98,13 @@ static void note_age(json_t *object, const struct overview *o)
 		document_say(object, "note", "seen %s before the end", fmt_ns(age_of(o, &o->last)));
 }
 
-/* A total and its rate: from the heap's running totals, which no loss affects, or else from
- * records. */
+/* A total and its rate: summed from records, unless a running total knows better. */
 static void add_total(json_t *list, const struct overview *o, const char *key, const char *rate_key,
 		      double running, double summed)
 {
-	bool use_running = !isnan(running) && (o->lost_events || isnan(summed));
-	const char *quality = use_running ? freshness(o) : report_quality(o);
+	bool use_running = !isnan(running) && ((o->lost_events && o->libtenure) || isnan(summed));
+	bool complete = !o->lost_events || o->libtenure;
+	const char *quality = use_running && complete ? freshness(o) : report_quality(o);
 	double span_ns = use_running ? o->last.time_ns - o->first.time_ns : o->span_ns;
 	double total = use_running ? running : summed;
 	json_t *figure = document_figure(list, key, total, quality);
@@ -122,7 +122,7 @@ static void add_allocation(json_t *list, const struct overview *o, const char *k
 	json_t *total;
 
 	add_total(list, o, key, rate_key, bytes, NAN);
-	if (!o->allocation_step_bytes || isnan(bytes))
+	if (!o->allocation_step_bytes || isnan(bytes) || o->lost_events)
 		return;
 	total = json_object_get(list, key);
 	if (age_of(o, &o->last) <= STALE_AFTER_NS)
@@ -141,6 +141,9 @@ static void add_summary(struct reader *reader, const struct overview *o, json_t 
 #define RUNNING(field) (o->last.field - o->first.field)
 	add_total(list, o, "collections", "collection_per_s", RUNNING(gen0_collections),
 		  all.collections);
+	/* Some of a JVM's pauses belong to no collection. */
+	if (o->whole && !o->libtenure && RUNNING(pause_ns) > all.pause_ns)
+		all.pause_ns = RUNNING(pause_ns);
 	add_total(list, o, "total_pause_ns", "time_in_gc_ratio", RUNNING(pause_ns), all.pause_ns);
 	if (all.concurrent_ns > 0)
 		document_figure(list, "background_work_ns", all.concurrent_ns, report_quality(o));

@@ -38,6 +38,9 @@ check_verdict(struct check *check, enum finding_state state, const char *format,
 __attribute__((format(printf, 3, 4))) void check_append(char *text, size_t size, const char *format,
 							...);
 
+/* Words that name libtenure's calls or settings; "" for another runtime. */
+#define check_if_libtenure(check, text) ((check)->overview->libtenure ? (text) : "")
+
 /* "struct token at next_token (lexer.c:120)", from a row's `type` and `site`. */
 struct suspect_name {
 	char text[NAME_BYTES];

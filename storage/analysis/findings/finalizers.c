@@ -108,7 +108,8 @@ void check_finalizer_backlog(struct check *check)
 	check_say(
 		check, advice,
 		"One thread runs all finalizers, and waiting objects keep all they refer to. Dispose "
-		"of these objects when done with them (tn_dispose, TN_USING), or make the finalizer short.");
+		"of these objects when done with them%s, or make the finalizer short.",
+		check_if_libtenure(check, " (tn_dispose, TN_USING)"));
 }
 
 static bool finalizers_are_timed(struct check *check)

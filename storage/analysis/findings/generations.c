@@ -81,7 +81,8 @@ void check_early_death(struct check *check)
 	check_say(
 		check, advice,
 		"Drop these objects sooner (a shorter queue or batch), or reuse them. If their lifetime "
-		"is fixed, a gen0 budget that outlasts it (TENURE_GEN0_SIZE) lets them die young.");
+		"is fixed, a gen0 budget that outlasts it%s lets them die young.",
+		check_if_libtenure(check, " (TENURE_GEN0_SIZE)"));
 }
 
 static void explain_gen2_reason(struct check *check, const char *reason)
@@ -221,8 +222,8 @@ void check_pinning(struct check *check)
 	else
 		check_say(check, culprit,
 			  "Stacks, globals or registered roots, which pin what they point at.");
-	check_say(
-		check, advice,
-		"Pin for less time, allocate long-pinned buffers where nothing moves (tn_new_pinned), "
-		"and keep large tables of references in the heap.");
+	check_say(check, advice,
+		  "Pin for less time, allocate long-pinned buffers where nothing moves%s, "
+		  "and keep large tables of references in the heap.",
+		  check_if_libtenure(check, " (tn_new_pinned)"));
 }

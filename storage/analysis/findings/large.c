@@ -118,7 +118,8 @@ void check_loh_fragmentation(struct check *check)
 	blame_neighbours(check, heap);
 	check_say(check, advice,
 		  "Reuse the buffers, or round their sizes up to a few classes so that holes fit. "
-		  "Compacting the LOH once (tn_compact_loh_once) takes the space back.");
+		  "Compacting the LOH once%s takes the space back.",
+		  check_if_libtenure(check, " (tn_compact_loh_once)"));
 }
 
 void check_short_lived_large(struct check *check)

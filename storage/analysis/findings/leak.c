@@ -171,10 +171,10 @@ static void name_holder(struct check *check, const char *type)
 			  "FILE TYPE` shows the other paths. If it is a cache, give it a bound.");
 		return;
 	}
-	check_say(
-		check, advice,
-		"Find what holds these objects: `tenure snapshot -p PID`, then `tenure why FILE`. "
-		"If it is a cache, give it a bound.");
+	check_say(check, advice,
+		  "Find what holds these objects%s. If it is a cache, give it a bound.",
+		  check->overview->libtenure ? ": `tenure snapshot -p PID`, then `tenure why FILE`"
+					     : ", with the runtime's own heap dump");
 }
 
 /* A snapshot measures what is live as a full collection does, and may be all there is. */
@@ -216,10 +216,10 @@ static void say_too_few(struct check *check)
 	check_verdict(check, FINDING_TOO_LITTLE_DATA, "needs %d full collections, saw %zu",
 		      LEAST_POINTS, check->full_count);
 	if (growth >= LEAST_GROWTH_BYTES)
-		check_say(
-			check, evidence,
-			". Gen2 grew by %s in the last %s, which may be garbage; `tenure snapshot` tells",
-			fmt_bytes(growth), fmt_ns(o->span_ns / 2));
+		check_say(check, evidence,
+			  ". Gen2 grew by %s in the last %s, which may be garbage%s",
+			  fmt_bytes(growth), fmt_ns(o->span_ns / 2),
+			  check_if_libtenure(check, "; `tenure snapshot` tells"));
 }
 
 static void report_leak(struct check *check, enum objects objects)

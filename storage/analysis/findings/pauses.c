@@ -61,9 +61,11 @@ void check_slow_stop(struct check *check)
 			check_say(check, culprit,
 				  "Unknown: the last thread to stop was not recorded.");
 		check_say(
-			check, advice,
-			"Add a safepoint (tn_safepoint) to its long loops, and declare its blocking calls "
-			"(tn_call_native). If it does both, it is waiting for a CPU.");
+			check, advice, "%s",
+			check->overview->libtenure
+				? "Add a safepoint (tn_safepoint) to its long loops, and declare its blocking calls "
+				  "(tn_call_native). If it does both, it is waiting for a CPU."
+				: "Look for a long loop with no calls in it, or for threads that wait for a CPU.");
 	}
 	rows_end(&rows);
 }

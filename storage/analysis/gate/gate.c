@@ -96,7 +96,8 @@ static int inspect(struct gate *gate, enum gate_role role)
 	if (r->launches[0] && r->launches[r->repeats - 1] != (int64_t)r->repeats)
 		remark(gate, GATE_INCONCLUSIVE, "some repeats in %s left no run", name);
 	if (r->lost > 0)
-		remark(gate, GATE_NOTE, "%s lost %s records", name, fmt_count(r->lost));
+		remark(gate, GATE_NOTE, "%s lost %s record%s", name, fmt_count(r->lost),
+		       r->lost == 1 ? "" : "s");
 	for (size_t i = 0; role == ROLE_HEAD && i < gate->budget.skipped_count && !r->skips; i++)
 		remark(gate, GATE_NOTE, "%s has no phase '%s' to skip", name,
 		       gate->budget.skipped[i]);

@@ -252,6 +252,25 @@ static void buffers_that_died_old_are_not_what_lives_between_their_holes(void **
 	assert_contains(findings.items[0].culprit, "between them lives struct session");
 }
 
+static void advice_names_libtenure_only_to_its_programs(void **state)
+{
+	sqlite3 *db;
+
+	(void)state;
+	fixture_close(with_holes(false, MB));
+	diagnose(0, SCOPE_END);
+	assert_contains(finding_of("leak")->advice, "tenure snapshot");
+	assert_contains(finding_of("loh_fragmentation")->advice, "tn_compact_loh_once");
+
+	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
+	assert_int_equal(sqlite3_exec(db, "UPDATE runs SET runtime = 'dotnet'", NULL, NULL, NULL),
+			 SQLITE_OK);
+	sqlite3_close(db);
+	diagnose(0, SCOPE_END);
+	assert_contains(finding_of("leak")->advice, "the runtime's own heap dump");
+	assert_contains(finding_of("loh_fragmentation")->advice, "the LOH once takes");
+}
+
 static void growing_holes_do_not_hide_a_leak_in_gen2(void **state)
 {
 	(void)state;
@@ -533,6 +552,7 @@ int main(void)
 		e2e_test(buffers_that_await_a_collection_are_not_what_lives_between_the_holes),
 		e2e_test(buffers_that_died_old_are_not_what_lives_between_their_holes),
 		e2e_test(growing_holes_do_not_hide_a_leak_in_gen2),
+		e2e_test(advice_names_libtenure_only_to_its_programs),
 		e2e_test(short_lived_large_objects_are_found_when_they_cost),
 		e2e_test(a_queue_that_never_drains_is_a_backlog),
 		e2e_test(a_stuck_finalizer_is_named_with_its_time_and_backlog),

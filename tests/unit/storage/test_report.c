@@ -123,6 +123,33 @@ static void after_a_loss_totals_stay_exact_and_the_rest_says_incomplete(void **s
 	assert_refused(run(TENURE " explain h.db 4"), "lost");
 }
 
+/* Another runtime's running totals are summed from its events. */
+static json_t *report_on_a_jvm(uint64_t lost)
+{
+	struct fixture *f = fixture_open("h.db");
+
+	f->info.runtime = "jvm";
+	fixture_begin(f);
+	f->heap.pause_ns += 2 * MS; /* in no collection */
+	f->heap.allocated_bytes += MB;
+	fixture_collect(f, 0, MS);
+	f->sink->lost(f->sink, f->run, lost);
+	fixture_close(f);
+	return report("");
+}
+
+static void another_runtimes_totals_hold_every_pause_but_survive_no_loss(void **state)
+{
+	json_t *r;
+
+	(void)state;
+	assert_at(report_on_a_jvm(0), "summary/total_pause_ns",
+		  "{\"value\": 3000000, \"quality\": \"exact\"}");
+	r = report_on_a_jvm(1);
+	assert_at(r, "summary/collections/quality", "\"incomplete\"");
+	assert_at(r, "summary/allocated_bytes/quality", "\"incomplete\"");
+}
+
 static void after_a_late_attach_earlier_work_is_left_out_and_old_sizes_are_stale(void **state)
 {
 	struct fixture *f = fixture_open("h.db");
@@ -354,6 +381,7 @@ int main(void)
 		e2e_test(a_range_widens_to_whole_slices_and_says_so),
 		e2e_test(a_range_says_that_its_phases_reach_outside_it),
 		e2e_test(a_list_of_phases_that_is_cut_says_so),
+		e2e_test(another_runtimes_totals_hold_every_pause_but_survive_no_loss),
 		e2e_test(after_a_loss_totals_stay_exact_and_the_rest_says_incomplete),
 		e2e_test(after_a_late_attach_earlier_work_is_left_out_and_old_sizes_are_stale),
 		e2e_test(a_figure_that_the_runtime_lacks_is_unavailable_and_never_zero),
