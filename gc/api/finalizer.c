@@ -29,6 +29,19 @@ static bool take_suppression(uintptr_t object)
 	       (__atomic_fetch_and(header, ~H_SUPPRESSED, __ATOMIC_RELAXED) & H_SUPPRESSED);
 }
 
+/* Uses up a suppression, or else claims the run. One step, because tn_dispose() may compete. */
+static bool claim_run(uintptr_t object)
+{
+	uint64_t *word = header_of(object), header = READ_ONCE(*word);
+
+	while (!__atomic_compare_exchange_n(word, &header,
+					    header & H_SUPPRESSED ? header & ~H_SUPPRESSED
+								  : header | H_FINALIZED,
+					    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		continue;
+	return !(header & H_SUPPRESSED);
+}
+
 static NOINLINE void run_batch(struct block *block)
 {
 	uint64_t *finished = &finalization.finished[batch.order];
@@ -40,8 +53,7 @@ static NOINLINE void run_batch(struct block *block)
 		/* From here on the register holds it. */
 		WRITE_ONCE(block->items[i], 0);
 		header = header_read(object);
-		if (!take_suppression(object)) {
-			__atomic_fetch_or(header_of(object), H_FINALIZED, __ATOMIC_RELAXED);
+		if (claim_run(object)) {
 			trace_before_finalizer(header_type(header));
 			layout_of(header)->type->finalizer((void *)object);
 			trace_after_finalizer();
@@ -239,18 +251,10 @@ bool finalizer_catch_up(void)
 	return seen_runs != before;
 }
 
-/* True if it was not suppressed before. */
-static bool suppress(void *object)
-{
-	uint64_t *header = header_of((uintptr_t)object);
-
-	return layout_of(READ_ONCE(*header))->type->finalizer &&
-	       !(__atomic_fetch_or(header, H_SUPPRESSED, __ATOMIC_RELAXED) & H_SUPPRESSED);
-}
-
 void tn_suppress_finalizer(void *object)
 {
-	suppress(object);
+	if (tn_type_of(object)->finalizer)
+		__atomic_fetch_or(header_of((uintptr_t)object), H_SUPPRESSED, __ATOMIC_RELAXED);
 }
 
 int tn_reregister_finalizer(void *object)
@@ -271,16 +275,22 @@ int tn_reregister_finalizer(void *object)
 	return registered ? 0 : fail(-ENOMEM, "no memory to register a finalizer");
 }
 
+/* The counterpart of claim_run(): it also suppresses the run that a collection queues. */
+static bool claim_disposal(uintptr_t object)
+{
+	uint64_t *word = header_of(object), header = READ_ONCE(*word);
+
+	/* An owner's finalizer may dispose of what was finalized just before it. */
+	while (!(header & H_FINALIZED))
+		if (__atomic_compare_exchange_n(word, &header, header | H_FINALIZED | H_SUPPRESSED,
+						false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			return !(header & H_SUPPRESSED);
+	return false;
+}
+
 void tn_dispose(void *object)
 {
-	uint64_t *header;
-
-	if (!object || !tn_type_of(object)->finalizer)
-		return;
-	/* An owner's finalizer may dispose of what was finalized just before it. */
-	header = header_of((uintptr_t)object);
-	if (!(__atomic_fetch_or(header, H_FINALIZED, __ATOMIC_RELAXED) & H_FINALIZED) &&
-	    suppress(object))
+	if (object && tn_type_of(object)->finalizer && claim_disposal((uintptr_t)object))
 		tn_type_of(object)->finalizer(object);
 	TN_KEEP_ALIVE(object);
 }

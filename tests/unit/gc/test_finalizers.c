@@ -9,7 +9,7 @@ static pthread_t finalizing_thread;
 
 static void act(void *object)
 {
-	finalizing_thread = pthread_self();
+	STORE(finalizing_thread, pthread_self());
 	action(object);
 	counted_type.finalizer(object);
 }
@@ -268,6 +268,49 @@ static void background_collection_finalizes_with_children_intact(void)
 	assert_int_equal(LOAD(finalized), 1);
 }
 
+#define RACED_OBJECTS 20000
+
+static struct tn_handle *raced[RACED_OBJECTS];
+static long next_raced;
+
+static void note_progress(struct node *object)
+{
+	STORE(next_raced, object->value + 1);
+}
+
+static void *make_raced(void *unused)
+{
+	for (long i = 0; i < RACED_OBJECTS; i++) {
+		struct node *object = tn_new(&acting_type);
+
+		object->value = i;
+		tn_handle_set(raced[i], object);
+	}
+	return unused;
+}
+
+static void *dispose_ahead_of_the_finalizers(void *unused)
+{
+	collect_now(2);
+	for (long i = 0; i < RACED_OBJECTS; i++)
+		tn_dispose(tn_handle_get(raced[LOAD(next_raced) % RACED_OBJECTS]));
+	return unused;
+}
+
+static void dispose_that_races_the_finalizer_thread_finalizes_once(void)
+{
+	action = note_progress;
+	for (long i = 0; i < RACED_OBJECTS; i++)
+		raced[i] = tn_handle_new(TN_HANDLE_WEAK_LONG, NULL);
+	for (long round = 1; round <= 20; round++) {
+		on_thread(make_raced, NULL);
+		STORE(next_raced, 0);
+		on_thread(dispose_ahead_of_the_finalizers, NULL);
+		collect_and_finalize();
+		assert_int_equal(LOAD(finalized), round * RACED_OBJECTS);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +325,8 @@ int main(void)
 		gc_test_unstarted(finalizers_run_at_exit_on_request),
 		gc_test_with(every_object_is_finalized_exactly_once, ""),
 		gc_test(background_collection_finalizes_with_children_intact),
+		gc_test_with(dispose_that_races_the_finalizer_thread_finalizes_once,
+			     "TENURE_GEN0_SIZE=16M"),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
