@@ -170,41 +170,46 @@ struct thread *api_enter_slowly(void)
 
 struct thread_start {
 	void *(*fn)(void *);
-	struct tn_handle *arg;
+	void *arg; /* a root range until the thread has it, since it may point inside an object */
 	struct thread *thread; /* mapped by the creator, who can still report a failure */
 };
 
 static void *thread_main(void *arg)
 {
-	struct thread_start start = *(struct thread_start *)arg;
-	void *object;
+	struct thread_start *shared = arg, start = *shared;
 
-	free(arg);
 	if (attach(start.thread))
 		die("%s", tn_error());
-	object = tn_handle_get(start.arg);
-	tn_handle_free(start.arg);
-	return start.fn(object);
+	tn_remove_roots(&shared->arg);
+	free(shared);
+	return start.fn(start.arg);
 }
 
 int tn_thread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *), void *arg)
 {
 	struct thread_start *start = malloc(sizeof(*start));
-	struct tn_handle *handle = tn_handle_new(TN_HANDLE_STRONG, arg);
 	struct thread *state = os_map(sizeof(*state));
-	int err = ENOMEM;
+	int err;
 
-	if (start && handle && state) {
-		*start = (struct thread_start){ fn, handle, state };
-		err = pthread_create(thread, attr, thread_main, start);
+	if (!start || !state) {
+		err = fail(-ENOMEM, "no memory to create a thread");
+		goto err_free;
 	}
+	*start = (struct thread_start){ fn, arg, state };
+	err = tn_add_roots(&start->arg, sizeof(start->arg));
+	TN_KEEP_ALIVE(arg);
+	if (err)
+		goto err_free;
+	err = -pthread_create(thread, attr, thread_main, start);
 	if (!err)
 		return 0;
+	fail(err, "cannot create a thread (errno %d)", -err);
+	tn_remove_roots(&start->arg);
+err_free:
 	if (state)
 		os_unmap(state, sizeof(*state));
-	tn_handle_free(handle);
 	free(start);
-	return fail(-err, "cannot create a thread (errno %d)", err);
+	return err;
 }
 
 static void call_function(void *arg)

@@ -349,6 +349,32 @@ static void garbage_of_a_joined_thread_always_dies(void)
 	}
 }
 
+static void *read_argument(void *value)
+{
+	await(LOAD(may_look));
+	return (void *)*(long *)value;
+}
+
+static void *start_with_field(void *thread)
+{
+	*(pthread_t *)thread = start_thread(read_argument, &new_node(NODE_VALUE)->value);
+	collect_now(0);
+	return NULL;
+}
+
+static void argument_of_a_new_thread_may_point_inside_an_object(void)
+{
+	for (int i = 0; i < 100; i++) {
+		pthread_t thread;
+
+		STORE(may_look, 0);
+		on_thread(start_with_field, &thread);
+		collect_now(1);
+		STORE(may_look, 1);
+		assert_int_equal(join_thread(thread), NODE_VALUE);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -366,6 +392,7 @@ int main(void)
 		gc_test(words_all_over_the_heap_harm_nothing),
 		gc_test(argument_of_a_new_thread_is_a_root),
 		gc_test_with(garbage_of_a_joined_thread_always_dies, ""),
+		gc_test(argument_of_a_new_thread_may_point_inside_an_object),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
