@@ -275,6 +275,7 @@ int tn_remove_roots(const void *start);
 
 /* A thread attaches before it holds a reference. Allocation attaches it, and exit detaches it. */
 int tn_thread_attach(void);
+/* Undoes all attaches. -EBUSY under tn_call_native(), on a fiber or the finalizer thread. */
 int tn_thread_detach(void);
 /* pthread_create() for an attached thread; `arg` may point at or into an object. */
 int tn_thread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *), void *arg);

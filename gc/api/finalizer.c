@@ -100,6 +100,7 @@ static void *finalizer_main(void *arg)
 	is_finalizer_thread = true;
 	while (tn_thread_attach())
 		os_wait(&(int){ 0 }, 0, os_now_ns() + 10 * MS);
+	self->finalizes = true;
 	os_thread_ready();
 	for (;;) {
 		int seen = event_read(&finalization.filled);

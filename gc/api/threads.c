@@ -37,6 +37,17 @@ static void remove_thread(struct thread *thread)
 	thread_count--;
 }
 
+static void detach(struct thread *thread)
+{
+	thread_enter();
+	heap_lock();
+	remove_thread(thread);
+	self = NULL;
+	heap_unlock();
+	thread_leave();
+	os_unmap(thread, sizeof(*thread));
+}
+
 static void detach_at_exit(void *arg)
 {
 	bool is_main = getpid() == syscall(SYS_gettid);
@@ -45,7 +56,8 @@ static void detach_at_exit(void *arg)
 	/* A thread that is cancelled in a native call gets here frozen. */
 	if (self && self->frozen)
 		thread_thaw_for_good();
-	tn_thread_detach();
+	if (self)
+		detach(self);
 	if (!is_main)
 		return;
 	heap_lock();
@@ -146,15 +158,16 @@ int tn_thread_detach(void)
 
 	if (!thread)
 		return 0;
-	if (thread->frozen)
+	/* In each case the library has a frame further up that needs the thread attached. */
+	if (thread->frozen || thread->callbacks)
 		return fail(-EBUSY, "tn_thread_detach() inside tn_call_native()");
-	thread_enter();
-	heap_lock();
-	remove_thread(thread);
-	self = NULL;
-	heap_unlock();
-	thread_leave();
-	os_unmap(thread, sizeof(*thread));
+	if (thread->finalizes)
+		return fail(-EBUSY, "tn_thread_detach() on the finalizer thread");
+	if (thread->stack.parked_sp)
+		return fail(
+			-EBUSY,
+			"tn_thread_detach() on a fiber; switch to the thread's own stack first");
+	detach(thread);
 	return 0;
 }
 
@@ -242,7 +255,9 @@ void *tn_call_managed(void *(*fn)(void *), void *arg)
 		return fn(arg);
 	}
 	thread_enter();
+	self->callbacks++;
 	thread_thaw(call_function, &call);
+	self->callbacks--;
 	thread_leave();
 	return call.result;
 }

@@ -38,9 +38,11 @@ struct thread {
 	struct block_list finalizable; /* registered since the last pause */
 	struct block *deleted;	       /* references it overwrote during background marking */
 
-	int frozen;	  /* sequentially consistent against tn_heap_.stopping */
-	int signalled;	  /* likewise against `frozen`; a stop signal is on its way */
-	bool interrupted; /* the signal froze it */
+	int frozen;		/* sequentially consistent against tn_heap_.stopping */
+	int signalled;		/* likewise against `frozen`; a stop signal is on its way */
+	bool interrupted;	/* the signal froze it */
+	bool finalizes;		/* it is the finalizer thread */
+	unsigned int callbacks; /* calls of tn_call_managed() from native code, under way */
 	uintptr_t sp;
 	void *fake_stack; /* AddressSanitizer's */
 	struct stack stack;

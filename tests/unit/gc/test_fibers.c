@@ -153,6 +153,21 @@ static void unregistered_stack_is_a_clear_fatal_error(void)
 	assert_mentions(errors, "tn_fiber_new");
 }
 
+static void detach_in_vain(void)
+{
+	assert_int_equal(tn_thread_detach(), -EBUSY);
+	assert_mentions(tn_error(), "fiber");
+	collect_now(0);
+	switch_to(home);
+}
+
+static void detach_on_a_fiber_is_refused(void)
+{
+	make_fibers(detach_in_vain);
+	go_round(NULL);
+	assert_int_equal(tn_thread_detach(), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -161,6 +176,7 @@ int main(void)
 		gc_test(freed_fiber_keeps_nothing),
 		gc_test(collections_may_arrive_in_mid_switch),
 		gc_test_unstarted(unregistered_stack_is_a_clear_fatal_error),
+		gc_test(detach_on_a_fiber_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -311,6 +311,18 @@ static void dispose_that_races_the_finalizer_thread_finalizes_once(void)
 	}
 }
 
+static void detach(struct node *object)
+{
+	(void)object;
+	result = tn_thread_detach();
+}
+
+static void detach_in_a_finalizer_is_refused(void)
+{
+	finalize_one_with(detach);
+	assert_int_equal(result, -EBUSY);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -327,6 +339,7 @@ int main(void)
 		gc_test(background_collection_finalizes_with_children_intact),
 		gc_test_with(dispose_that_races_the_finalizer_thread_finalizes_once,
 			     "TENURE_GEN0_SIZE=16M"),
+		gc_test(detach_in_a_finalizer_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -530,6 +530,25 @@ static void background_collection_does_not_cut_a_lone_sleep_short(void)
 	assert_list(list, 300000);
 }
 
+static void *detach_in_vain(void *unused)
+{
+	assert_int_equal(tn_thread_detach(), -EBUSY);
+	assert_mentions(tn_error(), "tn_call_native");
+	return unused;
+}
+
+static void *call_back(void *unused)
+{
+	return tn_call_managed(detach_in_vain, unused);
+}
+
+static void detach_in_a_callback_from_native_code_is_refused(void)
+{
+	tn_call_native(detach_in_vain, NULL);
+	tn_call_native(call_back, NULL);
+	assert_int_equal(tn_thread_detach(), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -557,6 +576,7 @@ int main(void)
 		gc_test(short_threads_leave_no_region_behind),
 		gc_test(every_frame_of_a_deep_stack_is_a_root),
 		gc_test_with(background_collection_does_not_cut_a_lone_sleep_short, ""),
+		gc_test(detach_in_a_callback_from_native_code_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
