@@ -173,6 +173,7 @@ int tn_thread_detach(void)
 
 struct thread *api_enter_slowly(void)
 {
+	thread_die_if_walking();
 	if (self)
 		die("the heap was used inside tn_call_native(); use tn_call_managed() for that");
 	if (!tn_thread_attach())

@@ -29,7 +29,9 @@ static void call_stopped(void *arg)
 {
 	struct walk *walk = arg;
 
+	thread_walking = true;
 	walk->result = walk->fn(walk->arg);
+	thread_walking = false;
 }
 
 static void walk_locked(void *arg)

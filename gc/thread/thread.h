@@ -104,6 +104,10 @@ INLINE void thread_leave(void)
 	tn_buffer_.busy = 0;
 }
 
+/* True on the thread that walks the heap, which holds the heap lock and has stopped the world. */
+extern __thread bool thread_walking;
+void thread_die_if_walking(void);
+
 /* An attached caller has entered. It may be frozen meanwhile, and collections may run. */
 void heap_lock(void);
 void heap_unlock(void);

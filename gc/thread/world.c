@@ -15,6 +15,7 @@ struct thread *threads;
 size_t thread_count;
 __thread struct thread *self;
 __thread struct tn_buffer_ tn_buffer_;
+__thread bool thread_walking;
 
 static struct event arrived, resumed;
 static int lock_waiters;
@@ -237,9 +238,16 @@ void world_resume(void)
 	event_signal(&resumed);
 }
 
+void thread_die_if_walking(void)
+{
+	if (thread_walking)
+		die("the visitor of tn_walk() may only inspect objects; make other calls after the walk");
+}
+
 static void wait_for_lock(void *arg)
 {
 	(void)arg;
+	thread_die_if_walking();
 	ATOMIC_ADD(lock_waiters, 1);
 	lock_take(&heap.lock);
 	ATOMIC_ADD(lock_waiters, -1);
