@@ -36,7 +36,7 @@ int tn_type_register(struct tn_type *type)
 	int err;
 
 	if (!api_enter())
-		return -ENOMEM;
+		return -errno;
 	err = register_type(type);
 	api_leave();
 	return err;

@@ -22,7 +22,7 @@ INLINE void call_site_bound(struct call_site *site, const struct thread *thread)
 int init_by_default(void);
 struct thread *api_enter_slowly(void);
 
-/* The way into any call that touches the heap. NULL when the thread cannot be attached. */
+/* The way into any call that touches the heap. NULL and errno if the thread cannot attach. */
 INLINE struct thread *api_enter(void)
 {
 	struct thread *thread = self;

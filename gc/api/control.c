@@ -42,7 +42,7 @@ INLINE int collect_induced(int generation, unsigned int flags, struct call_site 
 	if (flags & ~COLLECT_FLAGS)
 		return fail(-EINVAL, "%#x holds an unknown flag", flags);
 	if (!api_enter())
-		return -ENOMEM;
+		return -errno;
 	thread_freeze(collect_frozen, &call);
 	api_leave();
 	return 0;

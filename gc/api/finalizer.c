@@ -270,7 +270,7 @@ int tn_reregister_finalizer(void *object)
 		return 0;
 	thread = api_enter();
 	if (!thread)
-		return -ENOMEM;
+		return -errno;
 	registered = list_push(&thread->finalizable, (uintptr_t)object);
 	api_leave();
 	return registered ? 0 : fail(-ENOMEM, "no memory to register a finalizer");

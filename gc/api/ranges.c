@@ -36,8 +36,7 @@ static bool link_entry(struct tn_fiber *ring, struct tn_fiber *entry)
 {
 	bool linked;
 
-	if (!api_enter())
-		return false;
+	api_enter_or_die();
 	/* No pause is under way while this thread holds the lock, so it may call malloc(). */
 	heap_lock();
 	linked = ring != &root_ranges || index_range(entry);
@@ -54,10 +53,16 @@ static bool link_entry(struct tn_fiber *ring, struct tn_fiber *entry)
 static struct tn_fiber *add(struct tn_fiber *ring, const void *start, size_t bytes)
 {
 	struct tn_fiber *entry;
+	int err;
 
 	if (!start || bytes > UINTPTR_MAX - (uintptr_t)start || in_heap((uintptr_t)start)) {
 		errno = -fail(-EINVAL, "%p and %zu bytes are no range of memory outside the heap",
 			      start, bytes);
+		return NULL;
+	}
+	err = tn_thread_attach();
+	if (err) {
+		errno = -err;
 		return NULL;
 	}
 	entry = malloc(sizeof(*entry));

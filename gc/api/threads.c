@@ -173,12 +173,16 @@ int tn_thread_detach(void)
 
 struct thread *api_enter_slowly(void)
 {
+	int err;
+
 	thread_die_if_walking();
 	if (self)
 		die("the heap was used inside tn_call_native(); use tn_call_managed() for that");
-	if (!tn_thread_attach())
+	err = tn_thread_attach();
+	if (!err)
 		return self;
 	thread_leave();
+	errno = -err;
 	return NULL;
 }
 

@@ -181,6 +181,23 @@ static void log_has_one_line_for_each_collection(void)
 	assert_string_equal(rest, "");
 }
 
+static void assert_blames_the_setting(int err)
+{
+	assert_int_equal(err, -EINVAL);
+	assert_mentions(tn_error(), "TENURE_WORKERS");
+}
+
+static void call_that_cannot_start_the_collector_says_why(void)
+{
+	pthread_t thread;
+
+	setenv("TENURE_WORKERS", "many", 1);
+	assert_blames_the_setting(tn_add_roots(&finalized, sizeof(finalized)));
+	assert_blames_the_setting(tn_thread_create(&thread, NULL, fail_differently, NULL));
+	assert_blames_the_setting(tn_type_register(&node_type));
+	assert_blames_the_setting(tn_collect(0));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -195,6 +212,7 @@ int main(void)
 		gc_test_with(loh_threshold_is_set_for_the_heap_and_for_a_type,
 			     "TENURE_LOH_THRESHOLD=20000"),
 		gc_test_unstarted(log_has_one_line_for_each_collection),
+		gc_test_unstarted(call_that_cannot_start_the_collector_says_why),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
