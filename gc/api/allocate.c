@@ -25,6 +25,9 @@ static int register_type(struct tn_type *type)
 	id = type->finalizer ? finalizer_start() : 0;
 	if (!id && !type->inline_.header)
 		id = types_add(type);
+	else if (!id && layout_of(type->inline_.header)->type != type)
+		id = fail(-EINVAL, "type %.80s: a copy of a used descriptor, or not zeroed first",
+			  type->name ?: "");
 	if (id > 0)
 		trace_on_type((uint32_t)id, type);
 	heap_unlock();

@@ -332,6 +332,18 @@ static void fields_and_structs_may_lie_outside_the_heap(void)
 	assert_int_equal(tn_generation(&outside), -EINVAL);
 }
 
+static void copy_of_a_used_descriptor_is_refused(void)
+{
+	struct tn_type copy;
+
+	assert_int_equal(tn_type_register(&node_type), 0);
+	copy = node_type;
+	copy.size *= 2;
+	assert_int_equal(tn_type_register(&copy), -EINVAL);
+	assert_mentions(tn_error(), "zeroed");
+	assert_int_equal(tn_type_register(&node_type), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -350,6 +362,7 @@ int main(void)
 		gc_test_unstarted(nan_boxes_are_kept_through_moves),
 		gc_test(set_evaluates_the_value_first_and_each_side_once),
 		gc_test(fields_and_structs_may_lie_outside_the_heap),
+		gc_test(copy_of_a_used_descriptor_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
