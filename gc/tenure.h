@@ -96,8 +96,9 @@ struct tn_field {
 };
 
 /*
- * Make one with a TN_*TYPE macro, or fill in a zeroed one at run time. It must
- * not change after its first use, and must outlive its objects.
+ * Make one with a TN_*TYPE macro, or fill in a zeroed one at run time. After its
+ * first use it must not change or be freed, nor must its names and lists of fields:
+ * a snapshot reads every type, also those that have no objects left.
  */
 struct tn_type {
 	struct {
