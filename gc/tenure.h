@@ -237,7 +237,10 @@ uint64_t tn_thread_allocated_bytes(void);
 void tn_suppress_finalizer(void *object);
 /* Undoes a suppression, or else queues one more run. */
 int tn_reregister_finalizer(void *object);
-/* Runs the finalizer now, on this thread, and suppresses it; nothing if it has run already. */
+/*
+ * Runs the finalizer now, on this thread, unless it has run or is suppressed.
+ * No collection runs it again.
+ */
 void tn_dispose(void *object);
 /* TN_USING struct port *p = ...; disposes of p, unless it is NULL, at the end of the scope. */
 #define TN_USING __attribute__((cleanup(tn_dispose_at_)))
