@@ -13,7 +13,6 @@
 #define MEMORY_PATIENCE_MS 500
 
 static bool started;
-static __thread bool is_finalizer_thread;
 
 /* The batch in finalization.running. */
 static struct {
@@ -97,7 +96,6 @@ static void *wait_for_work(void *seen)
 
 static void *finalizer_main(void *arg)
 {
-	is_finalizer_thread = true;
 	while (tn_thread_attach())
 		os_wait(&(int){ 0 }, 0, os_now_ns() + 10 * MS);
 	self->finalizes = true;
@@ -133,7 +131,7 @@ bool finalizer_forget(void)
 	bool had_thread = started;
 	size_t left = 0;
 
-	if (is_finalizer_thread) {
+	if (self && self->finalizes) {
 		os_own_threads++;
 		return false;
 	}
@@ -184,7 +182,7 @@ int tn_wait_for_finalizers(int64_t timeout_ms)
 	struct wait wait = { .deadline_ns = forever ? NO_DEADLINE
 						    : os_now_ns() + (uint64_t)timeout_ms * MS };
 
-	if (is_finalizer_thread)
+	if (self && self->finalizes)
 		return fail(-EDEADLK, "a finalizer cannot wait for the finalizers");
 	for (enum finalize_class order = 0; order < CLASSES; order++)
 		wait.queued[order] = READ_ONCE(finalization.queued[order]);

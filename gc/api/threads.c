@@ -53,6 +53,8 @@ static void detach_at_exit(void *arg)
 	bool is_main = getpid() == syscall(SYS_gettid);
 
 	(void)arg;
+	if (self && self->finalizes)
+		die("a finalizer ended its thread, so no other could run");
 	/* A thread that is cancelled in a native call gets here frozen. */
 	if (self && self->frozen)
 		thread_thaw_for_good();

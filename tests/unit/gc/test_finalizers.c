@@ -323,6 +323,26 @@ static void detach_in_a_finalizer_is_refused(void)
 	assert_int_equal(result, -EBUSY);
 }
 
+static void end_thread(struct node *object)
+{
+	(void)object;
+	pthread_exit(NULL);
+}
+
+static void end_the_finalizer_thread(void)
+{
+	finalize_one_with(end_thread);
+}
+
+static void finalizer_that_ends_its_thread_is_a_clear_fatal_error(void)
+{
+	char errors[1000];
+	int status = run_in_child(end_the_finalizer_thread, errors, sizeof(errors));
+
+	assert_true(WIFSIGNALED(status));
+	assert_mentions(errors, "a finalizer ended its thread");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -340,6 +360,7 @@ int main(void)
 		gc_test_with(dispose_that_races_the_finalizer_thread_finalizes_once,
 			     "TENURE_GEN0_SIZE=16M"),
 		gc_test(detach_in_a_finalizer_is_refused),
+		gc_test_unstarted(finalizer_that_ends_its_thread_is_a_clear_fatal_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
