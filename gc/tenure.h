@@ -96,9 +96,8 @@ struct tn_field {
 };
 
 /*
- * Make one with a TN_*TYPE macro, or fill in a zeroed one at run time. After its
- * first use it must not change or be freed, nor must its names and lists of fields:
- * a snapshot reads every type, also those that have no objects left.
+ * Make one with a TN_*TYPE macro, or fill in a zeroed one at run time. It must
+ * not change after its first use, and must last until its objects have been collected.
  */
 struct tn_type {
 	struct {

@@ -140,5 +140,5 @@ bool walk_is_large(const void *object)
 
 const struct tn_type *walk_type(uint32_t id)
 {
-	return id <= type_count ? layouts[id].type : NULL;
+	return id <= type_count ? layouts[id].copy : NULL;
 }

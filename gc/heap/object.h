@@ -51,8 +51,9 @@ struct layout {
 	enum shape shape;
 	uint32_t fixed_runs, element_runs;
 	const struct slot_run *runs; /* those of the fixed part, then those of one element */
-	struct tn_type *type;
-	size_t large_bytes; /* its LOH threshold */
+	struct tn_type *type;	     /* which the program may free once it has no objects */
+	size_t large_bytes;	     /* its LOH threshold */
+	const struct tn_type *copy;  /* of the descriptor, with its names and fields */
 };
 
 /* By type number; an entry never changes. Type 0 is padding. */

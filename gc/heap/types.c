@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "gc/os/memory.h"
 
@@ -116,11 +117,62 @@ static void choose_shape(struct layout *layout)
 		layout->shape = SHAPE_ARRAY;
 }
 
+/* Hands out a block from its start. With no block it only measures. */
+struct arena {
+	char *block;
+	size_t used_bytes;
+};
+
+static void *copy_bytes(struct arena *arena, const void *from, size_t bytes)
+{
+	void *to = arena->block ? memcpy(arena->block + arena->used_bytes, from, bytes) : NULL;
+
+	arena->used_bytes += align_up(bytes, WORD_BYTES);
+	return to;
+}
+
+static const char *copy_text(struct arena *arena, const char *text)
+{
+	return text ? copy_bytes(arena, text, strlen(text) + 1) : NULL;
+}
+
+static const struct tn_field *copy_fields(struct arena *arena, const struct tn_field *fields)
+{
+	struct tn_field *copies;
+	size_t count = 0;
+
+	if (!fields)
+		return NULL;
+	while (fields[count].name)
+		count++;
+	copies = copy_bytes(arena, fields, (count + 1) * sizeof(*fields));
+	for (size_t i = 0; i < count; i++) {
+		const char *name = copy_text(arena, fields[i].name);
+
+		if (copies)
+			copies[i].name = name;
+	}
+	return copies;
+}
+
+static const struct tn_type *copy_type(struct arena *arena, const struct tn_type *type)
+{
+	struct tn_type copy = *type;
+
+	copy.name = copy_text(arena, type->name);
+	copy.element_name = copy_text(arena, type->element_name);
+	copy.fields = copy_fields(arena, type->fields);
+	copy.element_fields = copy_fields(arena, type->element_fields);
+	return copy_bytes(arena, &copy, sizeof(copy));
+}
+
 static int compile_layout(struct tn_type *type, struct layout *layout)
 {
 	int fixed = check_fields(type, type->fields, type->size);
 	int element = check_fields(type, type->element_fields, type->element_size);
+	struct arena arena = { 0 };
 	struct slot_run *runs;
+	size_t runs_bytes;
 
 	if (fixed < 0 || element < 0)
 		return fixed < 0 ? fixed : element;
@@ -129,7 +181,10 @@ static int compile_layout(struct tn_type *type, struct layout *layout)
 			-EINVAL,
 			"type %.80s: its elements hold references, so size and element_size must be multiples of 8",
 			type->name);
-	runs = calloc((size_t)fixed + (size_t)element + 1, sizeof(*runs));
+	/* One block holds the runs, and then the copy. */
+	runs_bytes = ((size_t)fixed + (size_t)element + 1) * sizeof(*runs);
+	copy_type(&arena, type);
+	runs = calloc(1, runs_bytes + arena.used_bytes);
 	if (!runs)
 		return fail(-ENOMEM, "type %.80s: no memory for its layout", type->name);
 	fixed = compile_runs(type, type->fields, runs);
@@ -147,6 +202,7 @@ static int compile_layout(struct tn_type *type, struct layout *layout)
 		.element_runs = (uint32_t)element,
 		.runs = runs,
 		.type = type,
+		.copy = copy_type(&(struct arena){ (char *)runs, runs_bytes }, type),
 		.large_bytes = type->loh_threshold_bytes ? type->loh_threshold_bytes
 							 : settings.loh_threshold_bytes,
 	};

@@ -38,7 +38,7 @@ void walk_roots(void (*visit)(void *object, const struct root_source *source, vo
 void walk_dependents(void (*visit)(void *key, void *dependent, void *arg), void *arg);
 uint32_t walk_type_id(const void *object);
 bool walk_is_large(const void *object);
-/* Types by id, from 1; NULL past the last. */
+/* Copies of the descriptors, by id from 1; NULL past the last. */
 const struct tn_type *walk_type(uint32_t id);
 
 #endif

@@ -1,4 +1,6 @@
 /* Descriptors, sizes, alignment, tagged values and copies. */
+#include <sys/mman.h>
+
 #include "tests/unit/gc/fixture.h"
 
 #define FIELDS(...) ((const struct tn_field[]){ __VA_ARGS__, { NULL, 0, TN_SLOT_DATA, 0 } })
@@ -344,6 +346,42 @@ static void copy_of_a_used_descriptor_is_refused(void)
 	assert_int_equal(tn_type_register(&node_type), 0);
 }
 
+static void *use_once(void *type)
+{
+	assert_non_null(tn_new(type));
+	return NULL;
+}
+
+/* As when a library is closed. */
+static void snapshot_reads_no_descriptor_whose_objects_are_gone(void)
+{
+	struct unloaded {
+		struct tn_type type;
+		struct tn_field fields[2], element_fields[2];
+		char name[8];
+	} *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		       0);
+	char path[] = "/tmp/tenure-snapshot-XXXXXX";
+	int err;
+
+	strcpy(page->name, "plug-in");
+	page->fields[0] = page->element_fields[0] =
+		(struct tn_field){ page->name, 0, TN_SLOT_REF, 1 };
+	page->type = (struct tn_type){ .name = page->name,
+				       .size = 8,
+				       .fields = page->fields,
+				       .element_name = page->name,
+				       .element_size = 8,
+				       .element_fields = page->element_fields };
+	on_thread(use_once, &page->type);
+	collect_now(2);
+	assert_int_equal(mprotect(page, sizeof(*page), PROT_NONE), 0);
+	close(mkstemp(path));
+	err = tn_snapshot(path);
+	unlink(path);
+	assert_int_equal(err, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -363,6 +401,7 @@ int main(void)
 		gc_test(set_evaluates_the_value_first_and_each_side_once),
 		gc_test(fields_and_structs_may_lie_outside_the_heap),
 		gc_test(copy_of_a_used_descriptor_is_refused),
+		gc_test(snapshot_reads_no_descriptor_whose_objects_are_gone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
