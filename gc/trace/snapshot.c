@@ -118,7 +118,7 @@ int tn_snapshot(const char *path)
 		return snapshot_serve(SNAPSHOT_CALLED)
 			       ? 0
 			       : fail(-ENOTCONN,
-				      "no recorder took the snapshot: run the program under `tenure record --snapshot-on call`");
+				      "no recorder took the snapshot: run the program under `tenure record`");
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	err = save(path);
 	pthread_setcancelstate(cancel_state, NULL);

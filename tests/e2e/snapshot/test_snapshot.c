@@ -176,7 +176,7 @@ static void program_saves_a_snapshot_itself(void **state)
 	assert_string_equal(holder_obey(&holder, "snapshot b.heap"), "0 \n");
 	assert_contains(holder_obey(&holder, "snapshot /dev/full"),
 			"-28 cannot write the snapshot /dev/full");
-	assert_contains(holder_obey(&holder, "snapshot"), "no recorder");
+	assert_contains(holder_obey(&holder, "snapshot"), "run the program under `tenure record`");
 	child_finish(&holder);
 	assert_string_equal(run_ok("stat -c %%a a.heap"), "600\n");
 	assert_int_equal(run("grep -q hunter2 a.heap").status, 1);
