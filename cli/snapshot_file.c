@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "probes/symbols/variables.h"
 
 const char *snapshot_name_variable(void *variables, const struct heap_module *module,
@@ -24,7 +24,7 @@ int64_t snapshot_name_split(const char *name, char path[static PATH_MAX])
 	bool numbered = at && at[1] && !at[1 + strspn(at + 1, "0123456789")] && access(name, F_OK);
 
 	snprintf(path, PATH_MAX, "%.*s", numbered ? (int)(at - name) : PATH_MAX - 1, name);
-	return numbered ? strtoll(at + 1, NULL, 10) : 0;
+	return numbered ? (int64_t)cli_number("N in FILE@N", at + 1, 1, INT64_MAX) : 0;
 }
 
 bool snapshot_file_detect(const char *path)

@@ -10,7 +10,7 @@
 const char *snapshot_name_variable(void *variables, const struct heap_module *module,
 				   uint64_t offset);
 
-/* FILE@N: gives N, or 0 for a plain FILE. */
+/* FILE@N: gives N, or 0 for a plain FILE. Exits if N is out of range. */
 int64_t snapshot_name_split(const char *name, char path[static PATH_MAX]);
 
 /* Call it before the process opens that file as a history; see storage/db.h. */

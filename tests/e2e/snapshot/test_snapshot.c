@@ -124,6 +124,8 @@ static void diff_shows_growth_by_type_and_by_path(void **state)
 	assert_contains(run_ok(TENURE " diff --format json before.db h.db"),
 			"\"growth_bytes\": 500000");
 	assert_refused(run(TENURE " diff h.db@1 h.db@3"), "there is no snapshot 3");
+	assert_refused(run(TENURE " diff h.db@0 h.db@1"), "N in FILE@N");
+	assert_refused(run(TENURE " why h.db@0"), "N in FILE@N");
 }
 
 static void diff_of_recordings_includes_their_snapshots(void **state)
