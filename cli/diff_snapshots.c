@@ -75,8 +75,8 @@ static int step_back(struct side *side)
 	if (!id)
 		return reader_fail(
 			&side->reader, -ENOENT,
-			"%s holds only one snapshot of process %d: take another, or name two, as in FILE@1 FILE@2",
-			side->path, (int)side->info.pid);
+			"%s holds no complete snapshot of process %d before snapshot %s: take another, or name two, as in FILE@1 FILE@2",
+			side->path, (int)side->info.pid, fmt_count(side->info.id));
 	return snapshot_find(&side->reader, id, &side->info);
 }
 

@@ -112,7 +112,7 @@ static void diff_shows_growth_by_type_and_by_path(void **state)
 	(void)state;
 	snapshot(&holder, "h.db");
 	snapshot(&holder, "before.db");
-	assert_refused(run(TENURE " diff --snapshots h.db"), "only one snapshot");
+	assert_refused(run(TENURE " diff --snapshots h.db"), "no complete snapshot of process");
 	holder_obey(&holder, "sessions 500");
 	snapshot(&holder, "h.db");
 	growth = run_ok(TENURE " diff --snapshots h.db");
@@ -124,6 +124,7 @@ static void diff_shows_growth_by_type_and_by_path(void **state)
 	assert_contains(run_ok(TENURE " diff --format json before.db h.db"),
 			"\"growth_bytes\": 500000");
 	assert_refused(run(TENURE " diff h.db@1 h.db@3"), "there is no snapshot 3");
+	assert_refused(run(TENURE " diff --snapshots h.db@1"), "before snapshot 1:");
 	assert_refused(run(TENURE " diff h.db@0 h.db@1"), "N in FILE@N");
 	assert_refused(run(TENURE " why h.db@0"), "N in FILE@N");
 }
@@ -165,7 +166,7 @@ static void launches_with_one_pid_are_different_processes(void **state)
 			 0);
 	sqlite3_close(db);
 	assert_null(strstr(run_ok(TENURE " report h.db"), "[leak]"));
-	assert_refused(run(TENURE " diff --snapshots h.db"), "only one snapshot");
+	assert_refused(run(TENURE " diff --snapshots h.db"), "no complete snapshot of process");
 }
 
 static void program_saves_a_snapshot_itself(void **state)
