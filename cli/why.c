@@ -73,14 +73,16 @@ static int likeness(const char *typed, const char *name)
 static void choose_type(struct question *question, char **words)
 {
 	struct rows rows = snapshot_query(&question->reader, "types", question->snapshot);
-	char typed[NAME_BYTES];
+	char typed[NAME_BYTES], verbatim[NAME_BYTES];
 	struct nearest nearest = { .typed = typed };
 	int best = 0;
 
+	/* Joining the words would hide a name that has odd spaces of its own. */
+	snprintf(verbatim, sizeof(verbatim), "%s", words[1] ? "" : *words);
 	join_words(typed, sizeof(typed), words);
 	while (rows_next(&rows)) {
 		const char *name = row_text(&rows, "type") ?: "";
-		int score = likeness(typed, name);
+		int score = *name && !strcmp(verbatim, name) ? 4 : likeness(typed, name);
 
 		nearest_offer(&nearest, name);
 		nearest_offer(&nearest, heap_short_type_name(name));

@@ -107,6 +107,7 @@ static void *build(void *range)
 	g_odd = new_named("\033]52;c;<script>\xff%n", 64, NULL);
 	g_maps[2] = tn_new_array(&map_type, 8);
 	TN_SET(g_maps[2]->spares[1], new_named("in_fixed_array", 64, NULL));
+	TN_SET(g_maps[2]->spares[2], new_named("odd  spaces ", 64, NULL));
 	TN_SET(g_maps[2]->pairs[5].value, (tn_value)new_named("in_tagged_value", 64, NULL));
 	TN_SET(g_maps[2]->pairs[6].value, (tn_value)key | 1);
 	g_twice = new_named("held_twice", 64, NULL);

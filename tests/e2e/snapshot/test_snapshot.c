@@ -79,6 +79,7 @@ static void type_is_found_as_people_type_it(void **state)
 	snapshot(&holder, "h.db");
 	assert_string_equal(why("h.db ' Struct  SESSION '"), why("h.db session"));
 	assert_string_equal(why("h.db struct session"), why("h.db session"));
+	assert_contains(why("h.db 'odd  spaces '"), "100% of odd  spaces ");
 	assert_refused(run(TENURE " why h.db sesion"), "the nearest name is session");
 	assert_contains(why("h.db -n 100"), "\\x1b]52;c;<script>\\xff%n");
 	assert_null(strchr(why("h.db -n 100"), '\033'));
