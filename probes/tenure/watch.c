@@ -65,6 +65,18 @@ static int subscribe(struct watch *watch, const struct watch_options *options,
 	return take_lock(watch, PAGE_LOCK_RING, problem);
 }
 
+static int explain_open_failure(pid_t pid, int err, struct problem *problem)
+{
+	char *group = process_read_item(pid, "status", '\n', "Tgid:");
+	long leader = group ? strtol(group, NULL, 10) : pid;
+
+	free(group);
+	if (leader != pid)
+		return problem_set(problem, err, "%d is a thread; give its process, %ld", pid,
+				   leader);
+	return problem_set(problem, err, "cannot watch process %d: %s", pid, strerror(-err));
+}
+
 int watch_open(struct watch **result, pid_t pid, enum watch_origin origin,
 	       const struct watch_options *options, struct module **modules,
 	       struct problem *problem)
@@ -75,8 +87,7 @@ int watch_open(struct watch **result, pid_t pid, enum watch_origin origin,
 
 	if (err) {
 		free(watch);
-		return problem_set(problem, err, "cannot watch process %d: %s", pid,
-				   strerror(-err));
+		return explain_open_failure(pid, err, problem);
 	}
 	err = page_view_open(&watch->view, pid, problem);
 	if (err)

@@ -316,6 +316,17 @@ static void key_in_top_takes_a_snapshot_and_shows_it(void **state)
 	assert_int_equal(tty_finish(), 0);
 }
 
+static void thread_id_is_answered_with_its_process(void **state)
+{
+	struct child holder = holder_start(HOLDER);
+	const char *thread = run_ok("ls /proc/%d/task | grep -vxm1 %d", holder.pid, holder.pid);
+	const char *advice = text_of("is a thread; give its process, %d", holder.pid);
+
+	(void)state;
+	assert_refused(run(TENURE " snapshot -p %s", thread), advice);
+	assert_refused(run(TENURE " record -p %s", thread), advice);
+}
+
 static void bad_requests_get_one_line(void **state)
 {
 	struct child other = start("cat");
@@ -355,6 +366,7 @@ int main(void)
 		e2e_test(snapshot_at_the_heap_limit_needs_under_a_megabyte),
 		e2e_test(snapshot_during_a_background_collection_is_whole),
 		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
+		e2e_test(thread_id_is_answered_with_its_process),
 		e2e_test(bad_requests_get_one_line),
 	};
 
