@@ -44,6 +44,7 @@ static void sort(struct spans *spans, int (*compare)(const void *, const void *)
 void spans_of_symbols(struct spans *spans, Dwfl_Module *code, int symbol_type)
 {
 	int count = dwfl_module_getsymtab(code);
+	const char *file = NULL;
 
 	for (int i = 1; i < count; i++) {
 		GElf_Addr address;
@@ -51,10 +52,36 @@ void spans_of_symbols(struct spans *spans, Dwfl_Module *code, int symbol_type)
 		const char *name =
 			dwfl_module_getsym_info(code, i, &symbol, &address, NULL, NULL, NULL);
 
-		if (name && *name && GELF_ST_TYPE(symbol.st_info) == symbol_type && symbol.st_size)
-			add(spans, (struct span){ address, symbol.st_size, .name = name });
+		if (!name)
+			continue;
+		/* A file's symbol comes before its statics, and the globals come last. */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			file = *name ? name : NULL;
+		if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+			file = NULL;
+		if (*name && GELF_ST_TYPE(symbol.st_info) == symbol_type && symbol.st_size)
+			add(spans,
+			    (struct span){ address, symbol.st_size, .name = name, .file = file });
 	}
 	sort(spans, compare_symbols);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(((const struct span *)left)->name, ((const struct span *)right)->name);
+}
+
+void spans_keep_files_of_namesakes(struct spans *symbols)
+{
+	sort(symbols, compare_names);
+	for (size_t i = 0; i < symbols->count; i++) {
+		struct span *symbol = &symbols->items[i];
+
+		if ((!i || compare_names(symbol - 1, symbol)) &&
+		    (i + 1 == symbols->count || compare_names(symbol, symbol + 1)))
+			symbol->file = NULL;
+	}
+	sort(symbols, compare_symbols);
 }
 
 /* Code that the linker dropped is left at address 0. */

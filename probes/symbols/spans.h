@@ -10,6 +10,7 @@ struct span {
 		const char *name;
 		Dwarf_Off die;
 	};
+	const char *file; /* of a static symbol, or NULL */
 };
 
 struct spans {
@@ -21,6 +22,9 @@ struct spans {
 void spans_of_symbols(struct spans *spans, Dwfl_Module *code, int symbol_type);
 void spans_of_units(struct spans *spans, Dwarf *debug_info);
 void spans_of_functions(struct spans *spans, Dwarf_Die *unit);
+
+/* Clears the file of each symbol that its name alone tells from the others. */
+void spans_keep_files_of_namesakes(struct spans *symbols);
 
 /* NULL if none holds the address. */
 const struct span *spans_find(const struct spans *spans, uint64_t address);

@@ -1,6 +1,7 @@
 #include "probes/symbols/variables.h"
 
 #include <elfutils/libdwfl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,8 +90,10 @@ static void read_symbols(struct symbol_table *table, const char *build_id)
 	Dwfl_Module *code = table->module ? module_of_build(table->module, build_id) : NULL;
 
 	table->read = true;
-	if (code)
-		spans_of_symbols(&table->symbols, code, STT_OBJECT);
+	if (!code)
+		return;
+	spans_of_symbols(&table->symbols, code, STT_OBJECT);
+	spans_keep_files_of_namesakes(&table->symbols);
 }
 
 const char *variables_name(struct variables *variables, const struct variable_place *place)
@@ -101,5 +104,8 @@ const char *variables_name(struct variables *variables, const struct variable_pl
 	if (table && !table->read)
 		read_symbols(table, place->build_id);
 	symbol = table ? spans_find(&table->symbols, place->link_address) : NULL;
-	return symbol ? symbol->name : NULL;
+	if (!symbol || !symbol->file)
+		return symbol ? symbol->name : NULL;
+	snprintf(variables->name, sizeof(variables->name), "%s:%s", symbol->file, symbol->name);
+	return variables->name;
 }

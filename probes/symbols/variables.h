@@ -9,6 +9,7 @@ struct variables {
 	struct module *modules;
 	struct symbol_table *tables;
 	bool of_process;
+	char name[256]; /* the last answer, if it was put together */
 };
 
 struct variable_place {
@@ -21,7 +22,10 @@ struct variable_place {
 void variables_of_process(struct variables *variables, pid_t pid);
 void variables_destroy(struct variables *variables);
 
-/* NULL when there is no symbol, or the file is of another build. The name lasts until destroyed. */
+/*
+ * NULL when there is no symbol, or the file is of another build. A static that shares its
+ * name within the module is FILE:NAME. The name lasts until the next call.
+ */
 const char *variables_name(struct variables *variables, const struct variable_place *place);
 
 #endif

@@ -4,6 +4,7 @@
 #include "storage/db.h"
 #include "tests/e2e/snapshot/holder.h"
 #include "tests/e2e/terminal.h"
+#include "tests/unit/gc/sanitizer.h"
 
 static void snapshot(const struct child *holder, const char *history)
 {
@@ -327,6 +328,25 @@ static void thread_id_is_answered_with_its_process(void **state)
 	assert_refused(run(TENURE " record -p %s", thread), advice);
 }
 
+static void statics_of_one_name_are_separate_roots(void **state)
+{
+	(void)state;
+	if (SANITIZED)
+		skip();
+	run_ok("echo 'static void *volatile cache; void keep(void *p) { cache = p; }' >io.c");
+	run_ok("cat >app.c <<END\n"
+	       "#include <tenure.h>\n"
+	       "static TN_TYPE(type, long);\n"
+	       "static void *volatile cache;\n"
+	       "void keep(void *);\n"
+	       "int main(void) { keep(cache = tn_new(&type)); return tn_snapshot(\"a.heap\"); }\n"
+	       "END");
+	run_ok("gcc -o app app.c io.c $(PKG_CONFIG_PATH=" BUILD_DIR
+	       " pkg-config --cflags --libs tenure) && ./app");
+	assert_contains(why("a.heap"), "global app.c:cache\n");
+	assert_contains(why("a.heap"), "global io.c:cache\n");
+}
+
 static void bad_requests_get_one_line(void **state)
 {
 	struct child other = start("cat");
@@ -367,6 +387,7 @@ int main(void)
 		e2e_test(snapshot_during_a_background_collection_is_whole),
 		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
 		e2e_test(thread_id_is_answered_with_its_process),
+		e2e_test(statics_of_one_name_are_separate_roots),
 		e2e_test(bad_requests_get_one_line),
 	};
 
