@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/snapshot_file.h"
@@ -216,32 +217,65 @@ static int show(struct heap_diff *diff, bool with_previous, enum gate_format for
 	return err ? cli_error("%s", diff->problem.text) : 0;
 }
 
+static bool find_in_recording(struct side *side, struct archive *archive, int64_t batch)
+{
+	struct rows rows = snapshot_query(&archive->reader, "in_recording", 0);
+
+	rows_bind(&rows, ":batch", batch);
+	side->id = rows_next(&rows) ? row_integer(&rows, "id") : 0;
+	rows_end(&rows);
+	snprintf(side->path, sizeof(side->path), "%s", archive->path);
+	return side->id != 0;
+}
+
+static int find_labelled(struct side *side, struct archive *archive)
+{
+	struct rows rows = archive_batches(archive);
+	int64_t newest = 0;
+
+	while (rows_next(&rows))
+		newest = row_integer(&rows, "batch");
+	if (!newest)
+		return archive_fail_empty(archive);
+	if (find_in_recording(side, archive, newest))
+		return 0;
+	return reader_fail(&archive->reader, -ENOENT,
+			   "%s holds no heap snapshot: record it with --snapshot-on",
+			   archive->name);
+}
+
+/* FILE, FILE@N or FILE@KEY=VALUE. */
+static int name_side(struct side *side, const char *name, struct problem *problem)
+{
+	struct archive archive;
+	int err;
+
+	side->id = snapshot_name_split(name, side->path);
+	if (side->id || !access(name, F_OK))
+		return 0;
+	err = archive_open(&archive, name, problem) ?: find_labelled(side, &archive);
+	archive_close(&archive);
+	return err;
+}
+
 int diff_snapshots(const char *before, const char *after, enum gate_format format)
 {
 	struct heap_diff diff = { 0 };
 
-	diff.sides[0].id = snapshot_name_split(before, diff.sides[0].path);
-	diff.sides[1].id = snapshot_name_split(after ?: before, diff.sides[1].path);
+	if (name_side(&diff.sides[0], before, &diff.problem) ||
+	    name_side(&diff.sides[1], after ?: before, &diff.problem))
+		return cli_error("%s", diff.problem.text);
 	return show(&diff, !after, format);
-}
-
-static bool find_in_recording(struct side *side, struct gate *gate, enum gate_role role)
-{
-	struct rows rows = snapshot_query(&gate->archives[role].reader, "in_recording", 0);
-
-	rows_bind(&rows, ":batch", gate->recordings[role].id);
-	side->id = rows_next(&rows) ? row_integer(&rows, "id") : 0;
-	rows_end(&rows);
-	snprintf(side->path, sizeof(side->path), "%s", gate->archives[role].path);
-	return side->id != 0;
 }
 
 int diff_snapshots_of(struct gate *gate, enum gate_format format)
 {
 	struct heap_diff diff = { 0 };
 
-	if (!find_in_recording(&diff.sides[0], gate, ROLE_BASELINE) ||
-	    !find_in_recording(&diff.sides[1], gate, ROLE_HEAD))
+	if (!find_in_recording(&diff.sides[0], &gate->archives[ROLE_BASELINE],
+			       gate->recordings[ROLE_BASELINE].id) ||
+	    !find_in_recording(&diff.sides[1], &gate->archives[ROLE_HEAD],
+			       gate->recordings[ROLE_HEAD].id))
 		return 0;
 	puts("\nHeap snapshots\n");
 	return show(&diff, false, format);

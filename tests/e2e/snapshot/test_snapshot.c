@@ -347,6 +347,19 @@ static void statics_of_one_name_are_separate_roots(void **state)
 	assert_contains(why("a.heap"), "global io.c:cache\n");
 }
 
+static void labels_choose_the_snapshots_to_compare(void **state)
+{
+	(void)state;
+	run_ok(TENURE " record -o h.db --label v=1 --snapshot-on exit -- " HOLDER " </dev/null");
+	run_ok("echo sessions 100 | " TENURE
+	       " record -o h.db --label v=2 --snapshot-on exit -- " HOLDER);
+	run_ok(TENURE " record -o h.db --label v=3 -- " HOLDER " </dev/null");
+	assert_string_equal(run_ok(TENURE " diff --snapshots h.db@v=2 h.db@v=1"),
+			    run_ok(TENURE " diff h.db@2 h.db@1"));
+	assert_refused(run(TENURE " diff h.db@1 h.db@v=3"), "h.db@v=3 holds no heap snapshot");
+	assert_refused(run(TENURE " diff h.db@1 h.db@v=4"), "no run labelled v=4");
+}
+
 static void bad_requests_get_one_line(void **state)
 {
 	struct child other = start("cat");
@@ -388,6 +401,7 @@ int main(void)
 		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
 		e2e_test(thread_id_is_answered_with_its_process),
 		e2e_test(statics_of_one_name_are_separate_roots),
+		e2e_test(labels_choose_the_snapshots_to_compare),
 		e2e_test(bad_requests_get_one_line),
 	};
 
