@@ -66,20 +66,41 @@ void spans_of_symbols(struct spans *spans, Dwfl_Module *code, int symbol_type)
 	sort(spans, compare_symbols);
 }
 
-static int compare_names(const void *left, const void *right)
+size_t symbol_stem_length(const char *name)
 {
-	return strcmp(((const struct span *)left)->name, ((const struct span *)right)->name);
+	const char *dot = strrchr(name, '.');
+
+	if (dot && dot > name && dot[1] && !dot[1 + strspn(dot + 1, "0123456789")])
+		return (size_t)(dot - name);
+	return strlen(name);
 }
 
-void spans_keep_files_of_namesakes(struct spans *symbols)
+static int compare_stems(const struct span *a, const struct span *b)
+{
+	size_t a_length = symbol_stem_length(a->name), b_length = symbol_stem_length(b->name);
+
+	if (a_length != b_length)
+		return a_length < b_length ? -1 : 1;
+	return memcmp(a->name, b->name, a_length);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+
+	return compare_stems(a, b) ?: strcmp(a->name, b->name);
+}
+
+void spans_mark_namesakes(struct spans *symbols)
 {
 	sort(symbols, compare_names);
-	for (size_t i = 0; i < symbols->count; i++) {
-		struct span *symbol = &symbols->items[i];
+	for (size_t i = 1; i < symbols->count; i++) {
+		struct span *a = &symbols->items[i - 1], *b = &symbols->items[i];
 
-		if ((!i || compare_names(symbol - 1, symbol)) &&
-		    (i + 1 == symbols->count || compare_names(symbol, symbol + 1)))
-			symbol->file = NULL;
+		if (!compare_stems(a, b))
+			a->shares_stem = b->shares_stem = true;
+		if (!strcmp(a->name, b->name))
+			a->shares_name = b->shares_name = true;
 	}
 	sort(symbols, compare_symbols);
 }

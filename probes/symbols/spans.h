@@ -3,6 +3,7 @@
 #define PROBES_SYMBOLS_SPANS_H
 
 #include <elfutils/libdwfl.h>
+#include <stdbool.h>
 
 struct span {
 	uint64_t start, size_bytes;
@@ -10,7 +11,8 @@ struct span {
 		const char *name;
 		Dwarf_Off die;
 	};
-	const char *file; /* of a static symbol, or NULL */
+	const char *file;	       /* of a static symbol, or NULL */
+	bool shares_stem, shares_name; /* with another symbol; see spans_mark_namesakes() */
 };
 
 struct spans {
@@ -23,8 +25,9 @@ void spans_of_symbols(struct spans *spans, Dwfl_Module *code, int symbol_type);
 void spans_of_units(struct spans *spans, Dwarf *debug_info);
 void spans_of_functions(struct spans *spans, Dwarf_Die *unit);
 
-/* Clears the file of each symbol that its name alone tells from the others. */
-void spans_keep_files_of_namesakes(struct spans *symbols);
+/* A name's stem is the name without a compiler's serial number, as in `cache.2`. */
+size_t symbol_stem_length(const char *name);
+void spans_mark_namesakes(struct spans *symbols);
 
 /* NULL if none holds the address. */
 const struct span *spans_find(const struct spans *spans, uint64_t address);

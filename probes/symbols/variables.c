@@ -93,7 +93,7 @@ static void read_symbols(struct symbol_table *table, const char *build_id)
 	if (!code)
 		return;
 	spans_of_symbols(&table->symbols, code, STT_OBJECT);
-	spans_keep_files_of_namesakes(&table->symbols);
+	spans_mark_namesakes(&table->symbols);
 }
 
 const char *variables_name(struct variables *variables, const struct variable_place *place)
@@ -104,8 +104,15 @@ const char *variables_name(struct variables *variables, const struct variable_pl
 	if (table && !table->read)
 		read_symbols(table, place->build_id);
 	symbol = table ? spans_find(&table->symbols, place->link_address) : NULL;
-	if (!symbol || !symbol->file)
-		return symbol ? symbol->name : NULL;
-	snprintf(variables->name, sizeof(variables->name), "%s:%s", symbol->file, symbol->name);
+	if (!symbol)
+		return NULL;
+	if (symbol->shares_name && symbol->file)
+		snprintf(variables->name, sizeof(variables->name), "%s:%s", symbol->file,
+			 symbol->name);
+	else if (symbol->shares_stem)
+		return symbol->name;
+	else
+		snprintf(variables->name, sizeof(variables->name), "%.*s",
+			 (int)symbol_stem_length(symbol->name), symbol->name);
 	return variables->name;
 }

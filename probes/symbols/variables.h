@@ -24,7 +24,8 @@ void variables_destroy(struct variables *variables);
 
 /*
  * NULL when there is no symbol, or the file is of another build. A static that shares its
- * name within the module is FILE:NAME. The name lasts until the next call.
+ * name within the module is FILE:NAME. A serial number changes between builds, so it stays only
+ * where it tells two variables apart. The name lasts until the next call.
  */
 const char *variables_name(struct variables *variables, const struct variable_place *place);
 

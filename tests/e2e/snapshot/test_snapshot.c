@@ -17,6 +17,15 @@ static const char *why(const char *arguments)
 	return run_ok(TENURE " why %s", arguments);
 }
 
+/* gcc, with the flags that link the plain library. */
+static void build(const char *arguments)
+{
+	if (SANITIZED)
+		skip();
+	run_ok("gcc %s $(PKG_CONFIG_PATH=" BUILD_DIR " pkg-config --cflags --libs tenure)",
+	       arguments);
+}
+
 static void blocked_program_is_snapshotted_and_goes_on(void **state)
 {
 	struct child holder = holder_start(HOLDER);
@@ -331,8 +340,6 @@ static void thread_id_is_answered_with_its_process(void **state)
 static void statics_of_one_name_are_separate_roots(void **state)
 {
 	(void)state;
-	if (SANITIZED)
-		skip();
 	run_ok("echo 'static void *volatile cache; void keep(void *p) { cache = p; }' >io.c");
 	run_ok("cat >app.c <<END\n"
 	       "#include <tenure.h>\n"
@@ -341,8 +348,8 @@ static void statics_of_one_name_are_separate_roots(void **state)
 	       "void keep(void *);\n"
 	       "int main(void) { keep(cache = tn_new(&type)); return tn_snapshot(\"a.heap\"); }\n"
 	       "END");
-	run_ok("gcc -o app app.c io.c $(PKG_CONFIG_PATH=" BUILD_DIR
-	       " pkg-config --cflags --libs tenure) && ./app");
+	build("-o app app.c io.c");
+	run_ok("./app");
 	assert_contains(why("a.heap"), "global app.c:cache\n");
 	assert_contains(why("a.heap"), "global io.c:cache\n");
 }
@@ -358,6 +365,23 @@ static void labels_choose_the_snapshots_to_compare(void **state)
 			    run_ok(TENURE " diff h.db@2 h.db@1"));
 	assert_refused(run(TENURE " diff h.db@1 h.db@v=3"), "h.db@v=3 holds no heap snapshot");
 	assert_refused(run(TENURE " diff h.db@1 h.db@v=4"), "no run labelled v=4");
+}
+
+static void static_of_a_function_matches_across_builds(void **state)
+{
+	(void)state;
+	run_ok("cat >app.c <<END\n"
+	       "#include <tenure.h>\n"
+	       "static TN_TYPE(type, long);\n"
+	       "int main(int argc, char **argv) {\n"
+	       "  static void *volatile kept; kept = tn_new(&type); return tn_snapshot(argv[1]); }\n"
+	       "END");
+	build("-o old app.c");
+	run_ok("echo 'int count(void) { static int calls; return ++calls; }' >>app.c");
+	build("-o new app.c");
+	run_ok("./old old.heap && ./new new.heap");
+	assert_null(strstr(run_ok(TENURE " diff old.heap new.heap"), "global"));
+	assert_contains(why("new.heap"), "global kept\n");
 }
 
 static void bad_requests_get_one_line(void **state)
@@ -402,6 +426,7 @@ int main(void)
 		e2e_test(thread_id_is_answered_with_its_process),
 		e2e_test(statics_of_one_name_are_separate_roots),
 		e2e_test(labels_choose_the_snapshots_to_compare),
+		e2e_test(static_of_a_function_matches_across_builds),
 		e2e_test(bad_requests_get_one_line),
 	};
 
