@@ -133,6 +133,31 @@ static void find_build_id(const uint8_t *notes, const ElfW(Phdr) * segment, char
 	}
 }
 
+/* By the mapping of a segment, since a relative name means nothing after chdir(). */
+static bool find_mapped_path(const struct dl_phdr_info *module, char *path, size_t size)
+{
+	size_t page_bytes = (size_t)getpagesize();
+
+	for (int i = 0; i < module->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+		uintptr_t address = module->dlpi_addr + segment->p_vaddr;
+		char link[64];
+		ssize_t length;
+
+		if (segment->p_type != PT_LOAD)
+			continue;
+		snprintf(link, sizeof(link), "/proc/self/map_files/%zx-%zx",
+			 address - address % page_bytes,
+			 align_up(address + segment->p_filesz, page_bytes));
+		length = readlink(link, path, size - 1);
+		if (length > 0) {
+			path[length] = '\0';
+			return true;
+		}
+	}
+	return false;
+}
+
 /* The loader's name for a module may be empty or relative; the kernel's is neither. */
 static void find_path(const char *name, char *path, size_t size)
 {
@@ -171,7 +196,9 @@ static int put_module(struct dl_phdr_info *module, size_t size, void *arg)
 	}
 	if (!end)
 		return 0;
-	find_path(module->dlpi_name, path, sizeof(path));
+	if (!*module->dlpi_name || *module->dlpi_name == '/' ||
+	    !find_mapped_path(module, path, sizeof(path)))
+		find_path(module->dlpi_name, path, sizeof(path));
 	put_tag(out, SNAPSHOT_MODULE);
 	put_number(out, module->dlpi_addr);
 	put_number(out, start);

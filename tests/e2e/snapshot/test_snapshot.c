@@ -384,6 +384,25 @@ static void static_of_a_function_matches_across_builds(void **state)
 	assert_contains(why("new.heap"), "global kept\n");
 }
 
+static void library_opened_by_relative_path_is_named_after_chdir(void **state)
+{
+	(void)state;
+	run_ok("echo 'void *in_library;' >lib.c && mkdir elsewhere");
+	run_ok("cat >app.c <<END\n"
+	       "#include <dlfcn.h>\n"
+	       "#include <tenure.h>\n"
+	       "#include <unistd.h>\n"
+	       "static TN_TYPE(type, long);\n"
+	       "int main(void) {\n"
+	       "  *(void **)dlsym(dlopen(\"./lib.so\", RTLD_NOW), \"in_library\") = tn_new(&type);\n"
+	       "  return chdir(\"elsewhere\") || tn_snapshot(\"a.heap\"); }\n"
+	       "END");
+	build("-shared -fPIC -o lib.so lib.c");
+	build("-o app app.c -ldl");
+	run_ok("./app");
+	assert_contains(why("elsewhere/a.heap"), "global in_library\n");
+}
+
 static void bad_requests_get_one_line(void **state)
 {
 	struct child other = start("cat");
@@ -427,6 +446,7 @@ int main(void)
 		e2e_test(statics_of_one_name_are_separate_roots),
 		e2e_test(labels_choose_the_snapshots_to_compare),
 		e2e_test(static_of_a_function_matches_across_builds),
+		e2e_test(library_opened_by_relative_path_is_named_after_chdir),
 		e2e_test(bad_requests_get_one_line),
 	};
 
