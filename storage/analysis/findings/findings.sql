@@ -22,6 +22,7 @@ ORDER BY time_ns;
 -- What entered gen2 or the LOH and has not died. Garbage that merely awaits the next full
 -- collection is a small part of what entered, so the rank also counts the share kept.
 -- With :at, as of that time, in whose slice a late death may have come after it.
+-- With :judged, without what entered after that time, which no collection has examined.
 WITH by_id AS (
 	SELECT type_id, stack_id, total(iif(event = 'death', -weight, weight)) AS kept,
 		total(iif(event = 'death', 0, weight)) AS entered, total(variance) AS variance
@@ -30,6 +31,7 @@ WITH by_id AS (
 		AND event <> 'card_mark' AND (NOT :large OR large) AND (NOT :small OR NOT large)
 		AND (:at IS NULL OR time_ns <= :at AND (event <> 'death' OR early OR time_ns <
 			(SELECT max(time_ns) FROM slices WHERE run_id = :run AND time_ns <= :at)))
+		AND (:judged IS NULL OR event = 'death' OR time_ns <= :judged)
 		AND (event <> 'alloc' OR stack_id) -- a runtime that gives no stacks reports no deaths
 	GROUP BY 1, 2
 )

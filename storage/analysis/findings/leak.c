@@ -132,6 +132,11 @@ static bool leaks(const struct check *check, enum objects objects)
 		pace(last, now, objects) >= LEAST_SHARE_OF_PACE * pace(first, last, objects));
 }
 
+static bool is_second_suspect(const struct rows *row, double top_bytes)
+{
+	return row_number(row, "kept") >= fmax(top_bytes / 4, row_number(row, "error"));
+}
+
 /* `type` gets the first suspect's. */
 static void name_culprit(struct check *check, const struct heap_point *first, enum objects objects,
 			 char type[static NAME_BYTES])
@@ -143,7 +148,8 @@ static void name_culprit(struct check *check, const struct heap_point *first, en
 	rows = check_query(check, "kept");
 	rows_bind(&rows, ":large", objects == LARGE);
 	rows_bind(&rows, ":small", objects == SMALL);
-	while (rows_next(&rows) && !(row_number(&rows, "kept") < top / 4)) {
+	rows_bind(&rows, ":judged", (int64_t)last_full(check)->time_ns);
+	while (rows_next(&rows) && (isnan(top) || is_second_suspect(&rows, top))) {
 		check_say(check, culprit, "%s%s: about %s (+/- %s) reached gen2 and has not died",
 			  isnan(top) ? "" : ". Then ",
 			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text,

@@ -538,6 +538,37 @@ static void no_finding_rests_on_a_figure_that_the_runtime_lacks(void **state)
 			fail_msg("%s was checked", findings.items[i].id);
 }
 
+static void garbage_promoted_since_the_last_full_collection_is_not_blamed_for_a_leak(void **state)
+{
+	struct fixture *f = WITH_SURVIVORS(10, 20, 30, 40, 50, 60, 70, 80, 90, 100);
+
+	(void)state;
+	young_second(f);
+	young_second(f);
+	fixture_promote(f, fixture_type(f, "struct cached"), site, 2, 200 * MB);
+	assert_found(f, "leak");
+	assert_memory_equal(findings.items[0].culprit, "struct session", 14);
+	assert_null(strstr(findings.items[0].culprit, "struct cached"));
+}
+
+static void a_second_suspect_must_outweigh_its_error(void **state)
+{
+	sqlite3 *db;
+
+	(void)state;
+	assert_found(WITH_SURVIVORS(10, 20, 30, 40, 50, 60, 70, 80, 90, 100), "leak");
+	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
+	assert_int_equal(sqlite3_exec(db, "UPDATE samples SET variance = 0", NULL, NULL, NULL),
+			 SQLITE_OK);
+	diagnose(0, SCOPE_END);
+	assert_contains(findings.items[0].culprit, "Then struct reply");
+	assert_int_equal(sqlite3_exec(db, "UPDATE samples SET variance = 1e15", NULL, NULL, NULL),
+			 SQLITE_OK);
+	sqlite3_close(db);
+	diagnose(0, SCOPE_END);
+	assert_null(strstr(findings.items[0].culprit, "struct reply"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -563,6 +594,8 @@ int main(void)
 		e2e_test(one_thread_that_is_always_last_to_stop_is_named),
 		e2e_test(a_long_pause_with_little_cpu_time_blames_the_system),
 		e2e_test(no_finding_rests_on_a_figure_that_the_runtime_lacks),
+		e2e_test(garbage_promoted_since_the_last_full_collection_is_not_blamed_for_a_leak),
+		e2e_test(a_second_suspect_must_outweigh_its_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
