@@ -217,8 +217,11 @@ void check_pinning(struct check *check)
 		check_say(check, evidence, " Gaps take %s of the generations' %s.", fmt_bytes(gaps),
 			  fmt_bytes(size));
 	if (by_handles)
-		check_say(check, culprit, "Most likely pinned handles: %s handles are in use.",
-			  fmt_count(heap->handles));
+		check_say(
+			check, culprit,
+			"Either pinned handles (%s handles of all kinds are in use), or else stacks, "
+			"globals or registered roots.",
+			fmt_count(heap->handles));
 	else
 		check_say(check, culprit,
 			  "Stacks, globals or registered roots, which pin what they point at.");

@@ -468,6 +468,7 @@ static void heavy_pinning_is_found_by_its_handles_or_its_gaps(void **state)
 	(void)state;
 	assert_found(with_pins(5000, 0), "pinning");
 	assert_first_says("5,000 objects pinned", "pinned handles");
+	assert_contains(findings.items[0].culprit, "of all kinds are in use), or else stacks");
 	assert_found(with_pins(0, 10 * MB), "pinning");
 	assert_first_says("Gaps take 10.0 MB", "Stacks");
 	assert_found(with_pins(0, 0), "");
