@@ -135,6 +135,14 @@ static void mistakes_get_one_line(void **state)
 	assert_refused(run(SCHEME " absent.scm"), "No such file or directory: absent.scm");
 }
 
+static void strings_and_characters_are_written_as_they_are_read(void **state)
+{
+	(void)state;
+	assert_string_equal(run_ok(SCHEME " -e '(write (quote %s))'",
+				   "(\"a\\\"b\\\\c\" #\\space #\\newline #\\a)"),
+			    "(\"a\\\"b\\\\c\" #\\space #\\newline #\\a)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -147,6 +155,7 @@ int main(void)
 		e2e_test(finalizers_close_forgotten_ports),
 		e2e_test(file_saved_on_windows_reads_the_same),
 		e2e_test(mistakes_get_one_line),
+		e2e_test(strings_and_characters_are_written_as_they_are_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,6 +33,25 @@ static void print_vector(FILE *to, const struct vector *vector, bool quoted)
 	fputc(')', to);
 }
 
+static void write_string(FILE *to, const char *text)
+{
+	fputc('"', to);
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			fputc('\\', to);
+		fputc(*text, to);
+	}
+	fputc('"', to);
+}
+
+static void write_character(FILE *to, int character)
+{
+	if (character == ' ' || character == '\n')
+		fputs(character == ' ' ? "#\\space" : "#\\newline", to);
+	else
+		fprintf(to, "#\\%c", character);
+}
+
 void print_datum(FILE *to, tn_value datum, bool quoted)
 {
 	static const char *const constants[] = { "()", "#f", "#t", "#<unspecified>", "#<eof>" };
@@ -41,16 +60,20 @@ void print_datum(FILE *to, tn_value datum, bool quoted)
 	check_stack();
 	if (has_tag(datum, TAG_INTEGER))
 		fprintf(to, "%" PRId64, as_integer(datum));
+	else if (has_tag(datum, TAG_CHARACTER) && quoted)
+		write_character(to, (int)(datum >> 3));
 	else if (has_tag(datum, TAG_CHARACTER))
-		fprintf(to, quoted ? "#\\%c" : "%c", (int)(datum >> 3));
+		fputc((int)(datum >> 3), to);
 	else if (has_tag(datum, TAG_CONSTANT))
 		fputs(constants[datum >> 3], to);
 	else if (is_pair(datum))
 		print_list(to, datum, quoted);
 	else if (is(datum, SYMBOL))
 		fputs(((struct symbol *)object)->name->text, to);
+	else if (is(datum, STRING) && quoted)
+		write_string(to, ((struct string *)object)->text);
 	else if (is(datum, STRING))
-		fprintf(to, quoted ? "\"%s\"" : "%s", ((struct string *)object)->text);
+		fputs(((struct string *)object)->text, to);
 	else if (is(datum, VECTOR))
 		print_vector(to, object, quoted);
 	else
