@@ -143,6 +143,13 @@ static void strings_and_characters_are_written_as_they_are_read(void **state)
 			    "(\"a\\\"b\\\\c\" #\\space #\\newline #\\a)");
 }
 
+static void an_escape_in_a_string_is_understood_or_refused(void **state)
+{
+	(void)state;
+	assert_string_equal(run_ok(SCHEME " -e '(display \"a\\tb\\rc\\nd\")'"), "a\tb\rc\nd");
+	assert_refused(run(SCHEME " -e '\"\\x41;\"'"), "unknown escape");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -156,6 +163,7 @@ int main(void)
 		e2e_test(file_saved_on_windows_reads_the_same),
 		e2e_test(mistakes_get_one_line),
 		e2e_test(strings_and_characters_are_written_as_they_are_read),
+		e2e_test(an_escape_in_a_string_is_understood_or_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

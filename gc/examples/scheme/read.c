@@ -50,6 +50,17 @@ static tn_value read_list(FILE *from)
 	return cdr(head);
 }
 
+static int read_escape(FILE *from)
+{
+	int c = getc(from);
+
+	if (c == 'n' || c == 't' || c == 'r')
+		return c == 'n' ? '\n' : c == 't' ? '\t' : '\r';
+	if (c != '"' && c != '\\' && c != EOF)
+		fail("unknown escape in a string", from_character(c));
+	return c;
+}
+
 static tn_value read_string(FILE *from)
 {
 	struct string *buffer = string_new(NULL, 16);
@@ -57,8 +68,8 @@ static tn_value read_string(FILE *from)
 	int c;
 
 	while ((c = getc(from)) != '"') {
-		if (c == '\\' && (c = getc(from)) == 'n')
-			c = '\n';
+		if (c == '\\')
+			c = read_escape(from);
 		if (c == EOF)
 			fail("the text ends in the middle of a string", UNBOUND);
 		if (length == buffer->length) {
