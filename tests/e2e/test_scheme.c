@@ -150,6 +150,19 @@ static void an_escape_in_a_string_is_understood_or_refused(void **state)
 	assert_refused(run(SCHEME " -e '\"\\x41;\"'"), "unknown escape");
 }
 
+static void a_failed_read_or_write_is_an_error(void **state)
+{
+	(void)state;
+	assert_refused(run(SCHEME " -e '(read (open-input-file \".\"))'"), "Is a directory");
+	assert_refused(run(SCHEME " -e '(display 1 (open-input-file \"/dev/null\"))'"),
+		       "Bad file descriptor");
+	assert_refused(
+		run(SCHEME
+		    " -e '(define port (open-output-file \"/dev/full\"))"
+		    "(for-each (lambda (i) (display 1 port)) (iota 4097)) (close-port port)'"),
+		"No space left");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -164,6 +177,7 @@ int main(void)
 		e2e_test(mistakes_get_one_line),
 		e2e_test(strings_and_characters_are_written_as_they_are_read),
 		e2e_test(an_escape_in_a_string_is_understood_or_refused),
+		e2e_test(a_failed_read_or_write_is_an_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

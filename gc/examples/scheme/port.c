@@ -48,9 +48,18 @@ static FILE *file_of(tn_value value)
 	return port->file;
 }
 
+static void check_file(FILE *file)
+{
+	if (ferror(file))
+		fail(strerror(errno), UNBOUND);
+}
+
 static tn_value output(const tn_value *arg, int count, bool quoted)
 {
-	print_datum(count > 1 ? file_of(arg[1]) : stdout, arg[0], quoted);
+	FILE *file = count > 1 ? file_of(arg[1]) : stdout;
+
+	print_datum(file, arg[0], quoted);
+	check_file(file);
 	TN_KEEP_ALIVE(arg[count - 1]);
 	return UNSPECIFIED;
 }
@@ -73,8 +82,10 @@ DEFINE_PRIMITIVE(newline)
 DEFINE_PRIMITIVE(read_next)
 {
 	TN_KEEP_SCOPE(address_of(arg[0]));
+	tn_value datum = read_datum(file_of(arg[0]));
 
-	return read_datum(file_of(arg[0]));
+	check_file(file_of(arg[0]));
+	return datum;
 }
 
 DEFINE_PRIMITIVE(eof_p)
