@@ -163,6 +163,16 @@ static void a_failed_read_or_write_is_an_error(void **state)
 		"No space left");
 }
 
+static void a_define_in_a_procedure_never_changes_an_outer_variable(void **state)
+{
+	(void)state;
+	assert_prints("",
+		      "(define y 5) (define (f) (begin (define y 1)) y) (display (f)) (display y)",
+		      "15");
+	assert_refused(scheme("", "(define y 5) (define (f) (when #t (define y 1)))"),
+		       "misplaced define: y");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,6 +188,7 @@ int main(void)
 		e2e_test(strings_and_characters_are_written_as_they_are_read),
 		e2e_test(an_escape_in_a_string_is_understood_or_refused),
 		e2e_test(a_failed_read_or_write_is_an_error),
+		e2e_test(a_define_in_a_procedure_never_changes_an_outer_variable),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,6 +45,17 @@ static bool starts_with(tn_value form, const char *keyword)
 	return is_pair(form) && car(form) == intern(keyword);
 }
 
+static tn_value add_defined(tn_value forms, tn_value names)
+{
+	check_stack();
+	for (; forms != NIL; forms = cdr(forms))
+		if (starts_with(car(forms), "define"))
+			names = cons(car(cdr(expand(car(forms)))), names);
+		else if (starts_with(car(forms), "begin"))
+			names = add_defined(cdr(car(forms)), names);
+	return names;
+}
+
 /* The frame holds the parameters, then whatever the body defines. */
 static struct node *compile_lambda(tn_value parameters, tn_value body, tn_value scope)
 {
@@ -56,15 +67,22 @@ static struct node *compile_lambda(tn_value parameters, tn_value body, tn_value 
 		names = cons(car(parameters), names);
 	if (parameters != NIL)
 		names = cons(parameters, names);
-	for (tn_value forms = body; forms != NIL; forms = cdr(forms))
-		if (starts_with(car(forms), "define"))
-			names = cons(car(cdr(expand(car(forms)))), names);
+	names = add_defined(body, names);
 
 	node = node_new(OP_LAMBDA, NIL, LIST(cons(intern("begin"), body)),
 			cons(list_reverse(names), scope));
 	node->lambda.required = required;
 	node->lambda.rest = parameters != NIL;
 	node->lambda.slots = list_length(names);
+	return node;
+}
+
+static struct node *compile_assignment(tn_value form, tn_value scope)
+{
+	struct node *node = compile_variable(car(cdr(form)), LIST(car(cdr(cdr(form)))), scope);
+
+	if (starts_with(form, "define") && node->local.depth)
+		fail("misplaced define", node->datum);
 	return node;
 }
 
@@ -90,7 +108,7 @@ static struct node *compile_in(tn_value form, tn_value scope)
 	if (starts_with(form, "quote"))
 		return node_new(OP_CONSTANT, car(rest), NIL, scope);
 	if (starts_with(form, "define") || starts_with(form, "set!"))
-		return compile_variable(car(rest), LIST(car(cdr(rest))), scope);
+		return compile_assignment(form, scope);
 	if (starts_with(form, "lambda"))
 		return compile_lambda(car(rest), cdr(rest), scope);
 	if (starts_with(form, "begin"))
