@@ -124,6 +124,7 @@ static void mistakes_get_one_line(void **state)
 	(void)state;
 	assert_refused(scheme("", "(car 5)"), "not a pair: 5");
 	assert_refused(scheme("", "(print nothing)"), "unbound variable: nothing");
+	assert_refused(scheme("", "(set! nothing 1)"), "unbound variable: nothing");
 	assert_refused(scheme("", "(vector-ref (vector 1) 1)"), "index out of range");
 	assert_refused(scheme("", "((lambda (x) x))"), "wrong number of arguments");
 	assert_refused(scheme("", "(* 1000000000000 1000000000000)"), "integer overflow");

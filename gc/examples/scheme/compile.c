@@ -81,7 +81,8 @@ static struct node *compile_assignment(tn_value form, tn_value scope)
 {
 	struct node *node = compile_variable(car(cdr(form)), LIST(car(cdr(cdr(form)))), scope);
 
-	if (starts_with(form, "define") && node->local.depth)
+	node->local.defines = starts_with(form, "define");
+	if (node->local.defines && node->local.depth)
 		fail("misplaced define", node->datum);
 	return node;
 }

@@ -107,8 +107,11 @@ tn_value evaluate(const struct node *node, struct frame *frame)
 		case OP_LOCAL:
 		case OP_GLOBAL:
 			return operand(node, frame);
-		case OP_SET_LOCAL:
 		case OP_SET_GLOBAL:
+			if (!node->local.defines && *variable(node, frame) == UNBOUND)
+				fail("unbound variable", node->datum);
+			__attribute__((fallthrough));
+		case OP_SET_LOCAL:
 			TN_SET(*variable(node, frame), operand(node->child[0], frame));
 			return UNSPECIFIED;
 		case OP_LAMBDA:

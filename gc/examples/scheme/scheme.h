@@ -23,6 +23,7 @@ struct node {
 	union {
 		struct {
 			int depth, index;
+			bool defines; /* else a global must exist to be set */
 		} local;
 		struct {
 			int required, slots;
