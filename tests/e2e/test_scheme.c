@@ -127,6 +127,7 @@ static void mistakes_get_one_line(void **state)
 	assert_refused(scheme("", "(set! nothing 1)"), "unbound variable: nothing");
 	assert_refused(scheme("", "(vector-ref (vector 1) 1)"), "index out of range");
 	assert_refused(scheme("", "((lambda (x) x))"), "wrong number of arguments");
+	assert_refused(scheme("", "(map car)"), "wrong number of arguments: map");
 	assert_refused(scheme("", "(* 1000000000000 1000000000000)"), "integer overflow");
 	assert_refused(scheme("", "(print 1"), "ends in the middle");
 	assert_refused(scheme("", "(define (f) (+ 1 (f))) (f)"), "recursion too deep");

@@ -72,6 +72,13 @@ call_primitive(const struct primitive *primitive, const struct node *call, struc
 	return primitive->call(arg, count);
 }
 
+static tn_value name_called(const struct node *call)
+{
+	const struct node *callee = call->child[0];
+
+	return callee->op == OP_LOCAL || callee->op == OP_GLOBAL ? callee->datum : UNBOUND;
+}
+
 /* The frame in which `code` runs for this call. */
 static struct frame *bind(const struct node *code, struct frame *outer, const struct node *call,
 			  struct frame *caller)
@@ -80,7 +87,7 @@ static struct frame *bind(const struct node *code, struct frame *outer, const st
 	struct frame *frame = checked(tn_new_array(&frame_type, code->lambda.slots));
 
 	if (count < required || (count > required && !code->lambda.rest))
-		fail("wrong number of arguments", UNBOUND);
+		fail("wrong number of arguments", name_called(call));
 	TN_SET(frame->outer, outer);
 	for (int i = 0; i < required; i++)
 		TN_SET(frame->slot[i], operand(call->child[i + 1], caller));
