@@ -80,6 +80,15 @@ static void make_demo_with_no_terminal_prints_a_frame_and_leaves_its_history(voi
 	assert_string_equal(query_text("demo.db", "SELECT ended FROM runs"), "exit 0");
 }
 
+static void a_stop_does_not_wait_for_the_next_request(void **state)
+{
+	(void)state;
+	/* Each worker's second connection is due after 256 s. */
+	assert_contains(
+		run_ok("timeout -s KILL 60 " DOCCACHE " --threads 64 --rate 1 --seconds 1 " CORPUS),
+		"cache hits");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -87,6 +96,7 @@ int main(void)
 		e2e_test(json_is_served_by_its_values_and_not_its_layout),
 		e2e_test(each_switch_moves_its_own_figure),
 		e2e_test(make_demo_with_no_terminal_prints_a_frame_and_leaves_its_history),
+		e2e_test(a_stop_does_not_wait_for_the_next_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

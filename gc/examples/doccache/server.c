@@ -138,6 +138,15 @@ static void serve_connection(struct server *server)
 	tn_dispose(connection);
 }
 
+/* At a low rate the next turn is far off, and a signal wakes only one thread. */
+static void await_turn(const struct server *server)
+{
+	const uint64_t poll_ns = NS_PER_S / 10;
+
+	for (uint64_t now = now_ns(); !stopping && now < server->due_ns; now = now_ns())
+		sleep_until(server->due_ns - now < poll_ns ? server->due_ns : now + poll_ns);
+}
+
 void *server_run(void *worker)
 {
 	struct server server = { worker, checked(tn_new(&cache_type)), NULL, now_ns() };
@@ -146,7 +155,7 @@ void *server_run(void *worker)
 	while (!stopping && server.worker->served < server.worker->quota) {
 		serve_connection(&server);
 		if (server.worker->interval_ns)
-			sleep_until(server.due_ns);
+			await_turn(&server);
 	}
 	return NULL;
 }
