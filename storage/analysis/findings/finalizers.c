@@ -50,6 +50,28 @@ static bool never_drained(struct check *check, const struct backlog *backlog)
 	return seen || backlog->last_floor >= 2 * backlog->first_floor;
 }
 
+static struct rows longest_stuck(const struct check *check)
+{
+	struct rows rows = check_query(check, "stuck");
+
+	rows_bind(&rows, ":least", STUCK_NS);
+	rows_bind(&rows, ":recent", RECENT_NS);
+	return rows;
+}
+
+/* A finalizer is counted when it returns, which may be after the backlog that it caused. */
+static bool blame_stuck_type(struct check *check, double length_ns)
+{
+	struct rows rows = longest_stuck(check);
+	bool stuck = rows_next(&rows) && row_number(&rows, "running_ns") >= length_ns / 2;
+
+	if (stuck)
+		check_say(check, culprit, "One finalizer of %s blocked the rest.",
+			  suspect_name(row_text(&rows, "type"), NULL).text);
+	rows_end(&rows);
+	return stuck;
+}
+
 static void blame_slowest_type(struct check *check)
 {
 	struct rows rows = overview_finalizers(check->reader);
@@ -101,10 +123,14 @@ void check_finalizer_backlog(struct check *check)
 		"and was last at %s.",
 		fmt_ns(length_ns), fmt_ns(backlog.from_ns), fmt_count(backlog.peak),
 		fmt_count(now->finalizer_queue));
-	if (ran > 0)
-		check_say(check, evidence, " At %s finalizers a second, that peak is a wait of %s.",
-			  fmt_count(ran / length_ns * 1e9), fmt_ns(backlog.peak * length_ns / ran));
-	blame_slowest_type(check);
+	if (!blame_stuck_type(check, length_ns)) {
+		if (ran > 0)
+			check_say(check, evidence,
+				  " At %s finalizers a second, that peak is a wait of %s.",
+				  fmt_count(ran / length_ns * 1e9),
+				  fmt_ns(backlog.peak * length_ns / ran));
+		blame_slowest_type(check);
+	}
 	check_say(
 		check, advice,
 		"One thread runs all finalizers, and waiting objects keep all they refer to. Dispose "
@@ -123,12 +149,10 @@ static bool finalizers_are_timed(struct check *check)
 
 void check_stuck_finalizer(struct check *check)
 {
-	struct rows rows = check_query(check, "stuck");
+	struct rows rows = longest_stuck(check);
 	double queue;
 	bool still;
 
-	rows_bind(&rows, ":least", STUCK_NS);
-	rows_bind(&rows, ":recent", RECENT_NS);
 	if (!rows_next(&rows)) {
 		if (!finalizers_are_timed(check))
 			check_verdict(check, FINDING_UNAVAILABLE, "no times for finalizers");

@@ -570,6 +570,21 @@ static void a_second_suspect_must_outweigh_its_error(void **state)
 	assert_null(strstr(findings.items[0].culprit, "struct reply"));
 }
 
+static void a_backlog_behind_one_finalizer_is_not_blamed_on_the_quick_ones(void **state)
+{
+	struct fixture *f = with_finalizers(5, true);
+	struct record busy = fixture_record(f, EV_finalizer_busy);
+
+	(void)state;
+	busy.finalizer_busy =
+		(struct ev_finalizer_busy){ fixture_type(f, "struct file"), 9 * SECOND };
+	fixture_send(f, &busy);
+	young_second(f);
+	assert_found(f, "stuck_finalizer finalizer_backlog");
+	assert_contains(finding_of("finalizer_backlog")->culprit, "struct file");
+	assert_null(strstr(finding_of("finalizer_backlog")->evidence, "a wait of"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -597,6 +612,7 @@ int main(void)
 		e2e_test(no_finding_rests_on_a_figure_that_the_runtime_lacks),
 		e2e_test(garbage_promoted_since_the_last_full_collection_is_not_blamed_for_a_leak),
 		e2e_test(a_second_suspect_must_outweigh_its_error),
+		e2e_test(a_backlog_behind_one_finalizer_is_not_blamed_on_the_quick_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
