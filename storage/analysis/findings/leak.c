@@ -27,6 +27,7 @@
 #define MANY_POINTS 15
 #define LEAST_SHARE_OF_PACE 0.25
 #define LEAST_SHARE_RISING 0.85
+#define LEAST_QUEUE_GROWTH 1000
 #define CRITICAL_WITHIN_NS 3600e9
 
 enum objects { SMALL = 1, LARGE = 2, ALL = SMALL | LARGE };
@@ -228,6 +229,21 @@ static void say_too_few(struct check *check)
 			  check_if_libtenure(check, "; `tenure snapshot` tells"));
 }
 
+/* Objects behind a slow finalizer pile up as leaked ones do, with nothing in the program holding
+ * them. */
+static void mention_queue(struct check *check, const struct heap_point *first)
+{
+	double from = first->finalizer_queue, to = last_full(check)->finalizer_queue;
+	double least = 2 * from + LEAST_QUEUE_GROWTH;
+
+	/* A full collection fills the queue, so it must also have stayed that long. */
+	if (to >= least && check->overview->last.finalizer_queue >= least)
+		check_say(
+			check, evidence,
+			" That includes objects that await finalizers, whose queue grew from %s to %s.",
+			fmt_count(from), fmt_count(to));
+}
+
 static void report_leak(struct check *check, enum objects objects)
 {
 	static const char *const places[] = {
@@ -247,6 +263,7 @@ static void report_leak(struct check *check, enum objects objects)
 	if (left_ns >= 0)
 		check_say(check, evidence, " At that pace it reaches the %s limit in about %s.",
 			  fmt_bytes(last->limit_bytes), fmt_ns(left_ns));
+	mention_queue(check, first);
 	name_culprit(check, first, objects, type);
 	name_holder(check, type);
 }

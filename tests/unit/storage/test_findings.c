@@ -585,6 +585,25 @@ static void a_backlog_behind_one_finalizer_is_not_blamed_on_the_quick_ones(void 
 	assert_null(strstr(finding_of("finalizer_backlog")->evidence, "a wait of"));
 }
 
+static void a_leak_says_when_the_finalizer_queue_grew_with_it(void **state)
+{
+	(void)state;
+	for (uint64_t queued = 0; queued <= 5000; queued += 5000) {
+		struct fixture *f = begin();
+
+		for (int i = 0; i < 10; i++) {
+			young_second(f);
+			f->heap.gen2_bytes += 10 * MB;
+			f->heap.finalizer_queue += queued;
+			fixture_collect(f, 2, MS);
+		}
+		assert_found(f, queued ? "leak finalizer_backlog" : "leak");
+		assert_int_equal(
+			!!strstr(finding_of("leak")->evidence, "queue grew from 15,000 to 50,000"),
+			!!queued);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -613,6 +632,7 @@ int main(void)
 		e2e_test(garbage_promoted_since_the_last_full_collection_is_not_blamed_for_a_leak),
 		e2e_test(a_second_suspect_must_outweigh_its_error),
 		e2e_test(a_backlog_behind_one_finalizer_is_not_blamed_on_the_quick_ones),
+		e2e_test(a_leak_says_when_the_finalizer_queue_grew_with_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
