@@ -175,6 +175,18 @@ static void a_define_in_a_procedure_never_changes_an_outer_variable(void **state
 		       "misplaced define: y");
 }
 
+static void a_malformed_form_is_shown(void **state)
+{
+	static const char *const forms[] = { "(let)",	 "(define x)", "(define x 1 2)",
+					     "(set! x)", "(quote)",    "(lambda (x))",
+					     "(if 1)" };
+
+	(void)state;
+	for (size_t i = 0; i < sizeof(forms) / sizeof(*forms); i++)
+		assert_refused(scheme("", forms[i]), text_of("malformed form: %s", forms[i]));
+	assert_refused(scheme("", "(let (x 1) x)"), "malformed form: x");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -191,6 +203,7 @@ int main(void)
 		e2e_test(an_escape_in_a_string_is_understood_or_refused),
 		e2e_test(a_failed_read_or_write_is_an_error),
 		e2e_test(a_define_in_a_procedure_never_changes_an_outer_variable),
+		e2e_test(a_malformed_form_is_shown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -79,8 +79,10 @@ static struct node *compile_lambda(tn_value parameters, tn_value body, tn_value 
 
 static struct node *compile_assignment(tn_value form, tn_value scope)
 {
-	struct node *node = compile_variable(car(cdr(form)), LIST(car(cdr(cdr(form)))), scope);
+	struct node *node;
 
+	check_form(form, 3, 3);
+	node = compile_variable(car(cdr(form)), cdr(cdr(form)), scope);
 	node->local.defines = starts_with(form, "define");
 	if (node->local.defines && node->local.depth)
 		fail("misplaced define", node->datum);
@@ -106,22 +108,25 @@ static struct node *compile_in(tn_value form, tn_value scope)
 		return node_new(OP_CONSTANT, form, NIL, scope);
 
 	rest = cdr(form);
-	if (starts_with(form, "quote"))
+	if (starts_with(form, "quote")) {
+		check_form(form, 2, 2);
 		return node_new(OP_CONSTANT, car(rest), NIL, scope);
+	}
 	if (starts_with(form, "define") || starts_with(form, "set!"))
 		return compile_assignment(form, scope);
-	if (starts_with(form, "lambda"))
+	if (starts_with(form, "lambda")) {
+		check_form(form, 3, ANY_COUNT);
 		return compile_lambda(car(rest), cdr(rest), scope);
+	}
 	if (starts_with(form, "begin"))
 		return compile_series(OP_SEQUENCE, rest, UNSPECIFIED, scope);
 	if (starts_with(form, "or"))
 		return compile_series(OP_OR, rest, FALSE, scope);
 	if (!starts_with(form, "if"))
 		return node_new(OP_CALL, NIL, form, scope);
+	check_form(form, 3, 4);
 	if (list_length(rest) == 2)
 		rest = LIST(car(rest), car(cdr(rest)), UNSPECIFIED);
-	if (list_length(rest) != 3)
-		fail("malformed if", form);
 	return node_new(OP_IF, NIL, rest, scope);
 }
 

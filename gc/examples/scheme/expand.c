@@ -1,6 +1,17 @@
 /* Derived forms. Each function gets what follows the keyword. */
 #include "gc/examples/scheme/scheme.h"
 
+void check_form(tn_value form, int least, int most)
+{
+	tn_value rest = form;
+	int count = 0;
+
+	for (; is_pair(rest); rest = cdr(rest))
+		count++;
+	if (rest != NIL || count < least || (most != ANY_COUNT && count > most))
+		fail("malformed form", form);
+}
+
 static tn_value form(const char *keyword, tn_value rest)
 {
 	return cons(intern(keyword), rest);
@@ -20,13 +31,20 @@ static tn_value map(tn_value (*fn)(tn_value), tn_value list)
 	return list_reverse(mapped);
 }
 
+/* A binding of `do` has a step too. */
+static tn_value name_bound(tn_value binding)
+{
+	check_form(binding, 2, 3);
+	return car(binding);
+}
+
 static tn_value expand_let(tn_value rest)
 {
 	tn_value name = is(car(rest), SYMBOL) ? car(rest) : FALSE, procedure;
 
 	if (name != FALSE)
 		rest = cdr(rest);
-	procedure = form("lambda", cons(map(car, car(rest)), cdr(rest)));
+	procedure = form("lambda", cons(map(name_bound, car(rest)), cdr(rest)));
 	if (name != FALSE)
 		procedure = form("letrec", LIST(LIST(LIST(name, procedure)), name));
 	return cons(procedure, map(second, car(rest)));
@@ -111,20 +129,26 @@ tn_value expand(tn_value datum)
 {
 	static const struct {
 		const char *keyword;
+		int least;
 		tn_value (*expand)(tn_value rest);
 	} forms[] = {
-		{ "let", expand_let },	     { "let*", expand_let_star },
-		{ "letrec", expand_letrec }, { "cond", expand_cond },
-		{ "and", expand_and },	     { "when", expand_when },
-		{ "unless", expand_unless }, { "do", expand_do },
+		{ "let", 3, expand_let },	{ "let*", 3, expand_let_star },
+		{ "letrec", 3, expand_letrec }, { "cond", 1, expand_cond },
+		{ "and", 1, expand_and },	{ "when", 2, expand_when },
+		{ "unless", 2, expand_unless }, { "do", 3, expand_do },
 	};
 
 	if (!is_pair(datum))
 		return datum;
-	if (car(datum) == intern("define") && is_pair(second(datum)))
-		return expand(expand_define(cdr(datum)));
+	if (car(datum) == intern("define")) {
+		check_form(datum, 3, ANY_COUNT);
+		if (is_pair(second(datum)))
+			return expand_define(cdr(datum));
+	}
 	for (size_t i = 0; i < sizeof(forms) / sizeof(*forms); i++)
-		if (car(datum) == intern(forms[i].keyword))
+		if (car(datum) == intern(forms[i].keyword)) {
+			check_form(datum, forms[i].least, ANY_COUNT);
 			return expand(forms[i].expand(cdr(datum)));
+		}
 	return datum;
 }

@@ -40,6 +40,8 @@ struct frame;
 tn_value read_datum(FILE *from);
 void print_datum(FILE *to, tn_value datum, bool quoted);
 
+/* Fails unless the form is a list of that many items; `most` may be ANY_COUNT. */
+void check_form(tn_value form, int least, int most);
 /* Rewrites a derived form such as `let` into simpler ones; any other comes back as it is. */
 tn_value expand(tn_value datum);
 struct node *compile(tn_value form);
