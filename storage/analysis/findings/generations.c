@@ -111,6 +111,12 @@ static void explain_gen2_reason(struct check *check, const char *reason)
 		      : "Let less reach gen2: drop objects sooner, or give gen0 a larger budget.");
 }
 
+static bool are_costly(const struct check *check, double collections, double cost)
+{
+	return collections >= GEN2_LEAST_COLLECTIONS && cost >= GEN2_LEAST_COST &&
+	       cost * check->overview->span_ns >= GEN2_LEAST_MEAN_NS * collections;
+}
+
 void check_frequent_gen2(struct check *check)
 {
 	/* The others are asked for, by the program or by its tools. */
@@ -118,6 +124,7 @@ void check_frequent_gen2(struct check *check)
 						 "memory_pressure", "out_of_memory" };
 	double count = 0, cost = 0, top_count = 0;
 	const char *top_reason = automatic[0];
+	struct totals forced = overview_totals(check->overview, 2, "low_memory");
 
 	if (!enough_collections(check) || !has_reasons(check))
 		return;
@@ -131,10 +138,14 @@ void check_frequent_gen2(struct check *check)
 			top_reason = automatic[i];
 		}
 	}
-	if (!(count >= GEN2_LEAST_COLLECTIONS &&
-	      count >= GEN2_LEAST_SHARE * check->all.collections && cost >= GEN2_LEAST_COST &&
-	      cost * check->overview->span_ns >= GEN2_LEAST_MEAN_NS * count))
+	/* Near the limit young collections multiply too, so the share of gen2 says nothing. */
+	if (are_costly(check, forced.collections, check_cost(check, &forced))) {
+		top_count = forced.collections;
+		top_reason = "low_memory";
+	} else if (!(are_costly(check, count, cost) &&
+		     count >= GEN2_LEAST_SHARE * check->all.collections)) {
 		return;
+	}
 	/* A collector with one generation has no ratio to keep. */
 	if (isnan(check->overview->last.gen0_bytes) && count == check->all.collections) {
 		check_verdict(check, FINDING_UNAVAILABLE, "no young generation");

@@ -604,6 +604,17 @@ static void a_leak_says_when_the_finalizer_queue_grew_with_it(void **state)
 	}
 }
 
+static void a_heap_that_thrashes_at_its_limit_is_found_among_many_young_collections(void **state)
+{
+	struct fixture *f = with_full_collections(EV_REASON_LOW_MEMORY, 50 * MS, 100 * MS);
+
+	(void)state;
+	for (int i = 0; i < 300; i++)
+		fixture_collect(f, 0, 50 * US);
+	assert_found(f, "frequent_gen2");
+	assert_contains(findings.items[0].advice, "Raise the limit");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -633,6 +644,7 @@ int main(void)
 		e2e_test(a_second_suspect_must_outweigh_its_error),
 		e2e_test(a_backlog_behind_one_finalizer_is_not_blamed_on_the_quick_ones),
 		e2e_test(a_leak_says_when_the_finalizer_queue_grew_with_it),
+		e2e_test(a_heap_that_thrashes_at_its_limit_is_found_among_many_young_collections),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
