@@ -9,6 +9,7 @@
 #define REFILLED_SHARE 0.7
 #define STEADY_COLLECTIONS 6
 #define STEADY_GROWTH 1.1
+#define LEAST_NEIGHBOUR_SHARE 0.2
 
 #define LEAST_COLLECTIONS 10
 #define LEAST_COST 0.1
@@ -89,7 +90,10 @@ static void blame_neighbours(struct check *check, const struct heap_point *heap)
 	rows_bind(&rows, ":large", true);
 	rows_bind(&rows, ":small", false);
 	rows_bind(&rows, ":at", (int64_t)heap->time_ns);
-	if (rows_next(&rows))
+	/* After a late attach, what lives there may never have been sampled. */
+	if (rows_next(&rows) &&
+	    row_number(&rows, "kept") >=
+		    LEAST_NEIGHBOUR_SHARE * (heap->loh_bytes - heap->loh_free_bytes))
 		check_say(check, culprit, "; between them lives %s",
 			  suspect_name(row_text(&rows, "type"), row_text(&rows, "site")).text);
 	rows_end(&rows);

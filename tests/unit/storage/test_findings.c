@@ -252,6 +252,20 @@ static void buffers_that_died_old_are_not_what_lives_between_their_holes(void **
 	assert_contains(findings.items[0].culprit, "between them lives struct session");
 }
 
+static void neighbours_from_before_an_attach_are_not_guessed(void **state)
+{
+	struct fixture *f = with_holes(false, 0);
+
+	(void)state;
+	/* The samples account for 6 MB of what lives there. */
+	f->heap.loh_bytes += 50 * MB;
+	f->heap.loh_free_bytes += 10 * MB;
+	fixture_collect(f, 2, MS);
+	fixture_close(f);
+	assert_contains(diagnose(0, SCOPE_END), "loh_fragmentation");
+	assert_null(strstr(finding_of("loh_fragmentation")->culprit, "between them"));
+}
+
 static void advice_names_libtenure_only_to_its_programs(void **state)
 {
 	sqlite3 *db;
@@ -630,6 +644,7 @@ int main(void)
 		e2e_test(buffers_that_died_old_are_not_what_lives_between_their_holes),
 		e2e_test(growing_holes_do_not_hide_a_leak_in_gen2),
 		e2e_test(advice_names_libtenure_only_to_its_programs),
+		e2e_test(neighbours_from_before_an_attach_are_not_guessed),
 		e2e_test(short_lived_large_objects_are_found_when_they_cost),
 		e2e_test(a_queue_that_never_drains_is_a_backlog),
 		e2e_test(a_stuck_finalizer_is_named_with_its_time_and_backlog),
