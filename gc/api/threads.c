@@ -130,6 +130,8 @@ static int attach(struct thread *thread)
 	thread->tid = (int)syscall(SYS_gettid);
 	if (thread->tid == getpid())
 		thread->static_tls = roots_static_tls();
+	else
+		roots_split_stack(thread);
 	thread->stress_left = settings.stress;
 	pthread_setspecific(exit_key, thread);
 	sigemptyset(&stop);

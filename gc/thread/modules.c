@@ -52,20 +52,40 @@ struct span roots_static_tls(void)
 }
 
 /*
- * A thread's block for a module, from glibc's dynamic thread vector: pairs of
- * words, the length just before the first, -1 for a block not yet allocated.
+ * glibc's dynamic thread vector: a pair of words for each module, from 1, with the
+ * length just before it. A pair starts with its block, or -1 for one not yet allocated.
  */
-static UNCHECKED uintptr_t tls_block(const struct thread *thread, size_t module)
+static UNCHECKED const uintptr_t *tls_vector(const struct thread *thread)
 {
 #ifdef __x86_64__
-	const uintptr_t *vector = ((const uintptr_t *const *)thread->pointer)[1];
+	return ((const uintptr_t *const *)thread->pointer)[1];
 #else
-	const uintptr_t *vector = ((const uintptr_t *const *)thread->pointer)[0];
+	return ((const uintptr_t *const *)thread->pointer)[0];
 #endif
+}
+
+static UNCHECKED uintptr_t tls_block(const struct thread *thread, size_t module)
+{
+	const uintptr_t *vector = tls_vector(thread);
 
 	if (module > vector[-2] || vector[2 * module] == UINTPTR_MAX)
 		return 0;
 	return vector[2 * module];
+}
+
+/* Not by dl_iterate_phdr(), whose lock another thread's fork() would leave taken in the child. */
+UNCHECKED void roots_split_stack(struct thread *thread)
+{
+	struct stack *stack = &thread->stack;
+
+	thread->static_tls.end = stack->top;
+	for (size_t module = tls_vector(thread)[-2]; module; module--) {
+		uintptr_t block = tls_block(thread, module);
+
+		if (block > stack->low && block < stack->top)
+			stack->top = block - block % WORD_BYTES;
+	}
+	thread->static_tls.start = stack->top;
 }
 
 static void scan_thread_locals(struct scan *scan, const struct dl_phdr_info *info, size_t bytes)

@@ -23,6 +23,8 @@ void roots_locate_threads(void);
 
 /* On the main thread: where glibc keeps its static thread-locals. Empty in a static program. */
 struct span roots_static_tls(void);
+/* For any other thread: moves the thread-locals on top of its stack to thread->static_tls. */
+void roots_split_stack(struct thread *thread);
 
 typedef void (*root_fn)(uintptr_t object, const struct root_source *source, void *arg);
 

@@ -47,7 +47,7 @@ struct thread {
 	void *fake_stack; /* AddressSanitizer's */
 	struct stack stack;
 	uintptr_t pointer;	/* the architecture's thread pointer */
-	struct span static_tls; /* the first thread's; the others have theirs on top of the stack */
+	struct span static_tls; /* for all but the first thread, what lies above its stack */
 	pthread_t id;
 	int tid;
 

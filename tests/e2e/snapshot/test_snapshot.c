@@ -354,6 +354,26 @@ static void statics_of_one_name_are_separate_roots(void **state)
 	assert_contains(why("a.heap"), "global io.c:cache\n");
 }
 
+/* glibc keeps them in the mapping of the thread's stack. */
+static void thread_local_of_a_worker_is_not_also_its_stack(void **state)
+{
+	(void)state;
+	run_ok("cat >app.c <<END\n"
+	       "#include <tenure.h>\n"
+	       "static TN_TYPE(type, long);\n"
+	       "static __thread void *local;\n"
+	       "static void *fill(void *at) { *(void **)at = tn_new(&type); return NULL; }\n"
+	       "static void *run(void *(*fn)(void *)) { pthread_t t;\n"
+	       "  tn_thread_create(&t, NULL, fn, &local); pthread_join(t, NULL); return NULL; }\n"
+	       "static void *work(void *arg) { run(fill); tn_snapshot(\"a.heap\"); return arg; }\n"
+	       "int main(void) { return tn_init(NULL) || run(work); }\n"
+	       "END");
+	build("-o app app.c");
+	run_ok("./app");
+	assert_contains(why("a.heap long"), "thread-local of thread");
+	assert_null(strstr(why("a.heap long"), "stack of"));
+}
+
 static void labels_choose_the_snapshots_to_compare(void **state)
 {
 	(void)state;
@@ -444,6 +464,7 @@ int main(void)
 		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
 		e2e_test(thread_id_is_answered_with_its_process),
 		e2e_test(statics_of_one_name_are_separate_roots),
+		e2e_test(thread_local_of_a_worker_is_not_also_its_stack),
 		e2e_test(labels_choose_the_snapshots_to_compare),
 		e2e_test(static_of_a_function_matches_across_builds),
 		e2e_test(library_opened_by_relative_path_is_named_after_chdir),
