@@ -249,6 +249,7 @@ static int run_why(int argc, char **argv)
 	};
 	char path[PATH_MAX];
 	int option, err;
+	int64_t named;
 
 	while ((option = cli_option(argc, argv, "s:g:n:", options)) != -1) {
 		if (option == 's')
@@ -265,7 +266,10 @@ static int run_why(int argc, char **argv)
 	if (question.large == 1 && question.generation != ANY && question.generation != 2)
 		return cli_usage_error("the LOH is part of gen2, not of gen%d",
 				       question.generation);
-	question.snapshot = snapshot_name_split(argv[optind], path) ?: question.snapshot;
+	named = snapshot_name_split(argv[optind], path);
+	if (named && question.snapshot && named != question.snapshot)
+		return cli_usage_error("FILE@N and --snapshot name different snapshots");
+	question.snapshot = named ?: question.snapshot;
 	err = snapshot_file_open(path, &question.reader.db, &problem)
 		      ?: answer(&question, argv + optind + 1);
 	history_close(question.reader.db);

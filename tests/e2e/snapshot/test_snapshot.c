@@ -138,6 +138,7 @@ static void diff_shows_growth_by_type_and_by_path(void **state)
 	assert_refused(run(TENURE " diff --snapshots h.db@1"), "before snapshot 1:");
 	assert_refused(run(TENURE " diff h.db@0 h.db@1"), "N in FILE@N");
 	assert_refused(run(TENURE " why h.db@0"), "N in FILE@N");
+	assert_contains(run(TENURE " why h.db@1 -s 2").err, "different snapshots");
 }
 
 static void diff_of_recordings_includes_their_snapshots(void **state)
