@@ -6,6 +6,10 @@
  *            and less; see enum log_state. The watched program never waits.
  */
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "storage/db.h"
 #include "storage/writer/state.h"
@@ -28,22 +32,45 @@ static int on_commit(void *arg, sqlite3 *db, const char *schema, int frames)
 /*
  * Going in and out of WAL mode rewrites one page. It does so without a journal file,
  * which after a kill no read-only connection could roll back.
+ *
+ * The log's files are made first. Else a reader might make them, and if it is root's they
+ * are for a moment closed to this user. SQLite gives empty ones the history's permissions.
  */
+static int enter_wal_mode(struct writer *w)
+{
+	static const char *const suffixes[] = { "-wal", "-shm" };
+	char paths[2][PATH_MAX + sizeof("-wal")];
+	bool made[2];
+	int err;
+
+	for (int i = 0; i < 2; i++) {
+		snprintf(paths[i], sizeof(paths[i]), "%s%s", sqlite3_db_filename(w->db, "main"),
+			 suffixes[i]);
+		made[i] = !mknod(paths[i], S_IFREG | 0600, 0);
+	}
+	err = db_exec(w->db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL",
+		      &w->problem);
+	if (!err && db_in_wal_mode(w->db))
+		return 0;
+	for (int i = 0; i < 2; i++)
+		if (made[i])
+			unlink(paths[i]);
+	/* Where SQLite cannot change the mode it keeps the old one, and gives no error. */
+	return err
+		       ?: problem_set(
+				  &w->problem, -ENOTSUP,
+				  "%s cannot have a write-ahead log: record to a local file system",
+				  w->path);
+}
+
 int log_start(struct writer *w)
 {
 	char *settings;
-	int err = 0;
+	int err;
 
 	w->page_bytes = db_integer(w->db, "PRAGMA page_size", 4096);
 	w->log_limit_bytes = w->max_bytes / 3 < MAX_LOG_BYTES ? w->max_bytes / 3 : MAX_LOG_BYTES;
-	if (!db_in_wal_mode(w->db))
-		err = db_exec(w->db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL",
-			      &w->problem);
-	/* Where SQLite cannot change the mode it keeps the old one, and gives no error. */
-	if (!err && !db_in_wal_mode(w->db))
-		err = problem_set(&w->problem, -ENOTSUP,
-				  "%s cannot have a write-ahead log: record to a local file system",
-				  w->path);
+	err = db_in_wal_mode(w->db) ? 0 : enter_wal_mode(w);
 	if (err)
 		return err;
 	settings = sqlite3_mprintf("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
