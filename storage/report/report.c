@@ -1,7 +1,6 @@
 #include "storage/report/report.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "storage/analysis/findings.h"
 #include "storage/embedded.h"
@@ -301,18 +300,15 @@ static void add_phases(struct reader *reader, const struct overview *o, json_t *
 {
 	struct rows rows = report_query(reader, "phases");
 	const char *extent = o->whole ? "" : "each stretch in full, also outside the range";
-	char note[128];
 	json_t *table;
 
 	rows_bind(&rows, ":limit", MAX_PHASES);
 	table = document_rows(document, "phases", report_quality(o), rows);
 	if (json_array_size(json_object_get(table, "rows")) == MAX_PHASES)
-		snprintf(note, sizeof(note), "the first %d%s%s", MAX_PHASES, *extent ? "; " : "",
-			 extent);
-	else
-		snprintf(note, sizeof(note), "%s", extent);
-	if (*note)
-		document_text(table, "note", note);
+		document_say(table, "note", "the first %d%s%s", MAX_PHASES, *extent ? "; " : "",
+			     extent);
+	else if (*extent)
+		document_text(table, "note", extent);
 }
 
 int report_build(struct reader *reader, bool with_timeline, json_t *document)
