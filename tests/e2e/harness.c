@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/unit/gc/sanitizer.h"
+
 #define MAX_CHILDREN 64
 #define POLL_US 5000
 #define PATIENCE_S 60
@@ -261,6 +263,26 @@ void await_pause(int tries, const char *what)
 	if (time(NULL) - since > PATIENCE_S)
 		fail_msg("gave up waiting for: %s", what);
 	usleep(POLL_US);
+}
+
+void change_with_sql(const char *history, const char *sql)
+{
+	sqlite3 *db;
+
+	assert_int_equal(sqlite3_open(history, &db), 0);
+	assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), 0);
+	sqlite3_close(db);
+}
+
+void need_plain_library(void)
+{
+	if (SANITIZED)
+		skip();
+}
+
+const char *library_flags(const char *package, const char *which)
+{
+	return text_of("$(PKG_CONFIG_PATH='" BUILD_DIR "' pkg-config %s %s)", which, package);
 }
 
 void require(bool met, const char *what)

@@ -53,6 +53,7 @@ struct outcome child_finish(struct child *child);
 /* The first column of the first row. query_text() gives NULL for NULL or no row. */
 PRINTF_LIKE(2) const char *query_text(const char *history, const char *format, ...);
 PRINTF_LIKE(2) int64_t query_int(const char *history, const char *format, ...);
+void change_with_sql(const char *history, const char *sql);
 /* Waits until the history exists and the query gives a true value. */
 PRINTF_LIKE(2) void await_query(const char *history, const char *format, ...);
 
@@ -65,6 +66,11 @@ void await_pause(int tries, const char *what);
 /* Unless `met`, skips the test and says what it needs; fails instead when CI is set. */
 void require(bool met, const char *what);
 void require_root(void);
+
+/* Skips a test that builds its own clients, to which a sanitized build would add nothing. */
+void need_plain_library(void);
+/* For a shell command: pkg-config's answer for the library in the tree. */
+const char *library_flags(const char *package, const char *which);
 
 void assert_contains(const char *text, const char *part);
 /* A non-zero status, and one line on stderr that holds `part`. */

@@ -1,6 +1,5 @@
 /* Programs built against libtenure as its users build them, with both compilers. */
 #include "tests/e2e/harness.h"
-#include "tests/unit/gc/sanitizer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,22 +18,11 @@ static const struct compiler {
 #define for_each_item(item, array) \
 	for (__typeof__(&(array)[0]) item = (array); item < (&(array))[1]; item++)
 
-/* These tests choose their own compilers and flags, so a sanitized build would add nothing. */
-static void need_plain_library(void)
-{
-	if (SANITIZED)
-		skip();
-}
-
-static const char *flags(const struct compiler *cc, const char *which)
-{
-	return text_of("$(PKG_CONFIG_PATH='" BUILD_DIR "' pkg-config %s %s)", which, cc->package);
-}
-
 static void build(const struct compiler *cc, const char *arguments)
 {
 	need_plain_library();
-	run_ok("%s -o program %s %s", cc->c, arguments, flags(cc, "--cflags --libs"));
+	run_ok("%s -o program %s %s", cc->c, arguments,
+	       library_flags(cc->package, "--cflags --libs"));
 }
 
 static void loops_keep_their_arrays_at_every_optimisation_level(void **state)
@@ -83,10 +71,11 @@ static void raw_stores_and_wrong_fields_do_not_compile(void **state)
 	for_each_item(cc, compilers)
 		for (int mistake = 0; mistake <= MISTAKES; mistake++)
 			for (int cxx = 0; cxx <= 1; cxx++) {
-				struct outcome outcome = run(
-					"%s -w -fsyntax-only -x %s -DMISTAKE=%d %s " SOURCES
-					"every_macro.c",
-					cc->c, cxx ? "c++" : "c", mistake, flags(cc, "--cflags"));
+				struct outcome outcome =
+					run("%s -w -fsyntax-only -x %s -DMISTAKE=%d %s " SOURCES
+					    "every_macro.c",
+					    cc->c, cxx ? "c++" : "c", mistake,
+					    library_flags(cc->package, "--cflags"));
 
 				if (!outcome.status != !mistake)
 					fail_msg("%s, %s, mistake %d: status %d %s", cc->c,
@@ -106,7 +95,7 @@ static void header_works_as_c11_and_as_cxx(void **state)
 
 		for_each_item(way, ways) {
 			run_ok("%s -O2 " STRICT " -o program " SOURCES "every_macro.c %s", *way,
-			       flags(cc, "--cflags --libs"));
+			       library_flags(cc->package, "--cflags --libs"));
 			assert_string_equal(run_ok("TENURE_VERIFY=1 TENURE_STRESS=1 ./program"),
 					    EVERY_MACRO_PRINTS);
 		}

@@ -1,6 +1,5 @@
 /* What `make install` leaves, used as a newcomer would. */
 #include "tests/e2e/harness.h"
-#include "tests/unit/gc/sanitizer.h"
 
 /* -o: take what is built as it is, whatever compiler and flags built it. */
 #define MAKE                                                                         \
@@ -17,8 +16,7 @@ static void install(void)
 static void assert_first_program_runs(const char *compiler, const char *package)
 {
 	/* A sanitized library needs its own compiler's runtime, which the .pc files do not name. */
-	if (SANITIZED)
-		skip();
+	need_plain_library();
 	install();
 	run_ok("%s " FIRST " $(" PKG_CONFIG " --cflags --libs %s) -o first", compiler, package);
 	assert_string_equal(run_ok("./first"), "9999999\n");

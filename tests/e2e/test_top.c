@@ -242,18 +242,11 @@ static void assert_harmless(const char *bytes)
 
 static void hostile_names_stay_text_on_the_screen_and_in_a_pipe(void **state)
 {
-	sqlite3 *db;
-
 	(void)state;
 	write_hostile_names();
 	/* The writer cleans names, but a history may come from anywhere. */
-	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
-	assert_int_equal(sqlite3_exec(db,
-				      "UPDATE types SET name = 'type" HOSTILE
-				      "'; UPDATE runs SET command = 'run" HOSTILE "'",
-				      NULL, NULL, NULL),
-			 SQLITE_OK);
-	sqlite3_close(db);
+	change_with_sql("h.db", "UPDATE types SET name = 'type" HOSTILE
+				"'; UPDATE runs SET command = 'run" HOSTILE "'");
 
 	tty_start(200, 40, TENURE " top h.db");
 	tty_await("run\\x1b]52;c;aGk=\\x07\\x9b2J%n%s\\u202e");

@@ -1,10 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "storage/db.h"
 #include "tests/e2e/snapshot/holder.h"
 #include "tests/e2e/terminal.h"
-#include "tests/unit/gc/sanitizer.h"
 
 static void snapshot(const struct child *holder, const char *history)
 {
@@ -15,15 +13,6 @@ static void snapshot(const struct child *holder, const char *history)
 static const char *why(const char *arguments)
 {
 	return run_ok(TENURE " why %s", arguments);
-}
-
-/* gcc, with the flags that link the plain library. */
-static void build(const char *arguments)
-{
-	if (SANITIZED)
-		skip();
-	run_ok("gcc %s $(PKG_CONFIG_PATH=" BUILD_DIR " pkg-config --cflags --libs tenure)",
-	       arguments);
 }
 
 static void blocked_program_is_snapshotted_and_goes_on(void **state)
@@ -164,19 +153,11 @@ static void diff_within_one_file_takes_the_snapshots_of_the_recordings_compared(
 /* Each container gives its program the same pid. */
 static void launches_with_one_pid_are_different_processes(void **state)
 {
-	struct problem problem;
-	sqlite3 *db;
-
 	(void)state;
 	run_ok(TENURE " record --repeat 3 -o h.db --snapshot-on exit -- " HOLDER " </dev/null");
-	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
-	assert_int_equal(db_exec(db,
-				 "UPDATE runs SET pid = 7,"
-				 " started_at = datetime(id * 60, 'unixepoch');"
-				 "UPDATE snapshots SET bytes = id * 10000000",
-				 &problem),
-			 0);
-	sqlite3_close(db);
+	change_with_sql("h.db", "UPDATE runs SET pid = 7,"
+				" started_at = datetime(id * 60, 'unixepoch');"
+				"UPDATE snapshots SET bytes = id * 10000000");
 	assert_null(strstr(run_ok(TENURE " report h.db"), "[leak]"));
 	assert_refused(run(TENURE " diff --snapshots h.db"), "no complete snapshot of process");
 }
@@ -191,7 +172,8 @@ static void program_saves_a_snapshot_itself(void **state)
 	assert_string_equal(holder_obey(&holder, "snapshot b.heap"), "0 \n");
 	assert_contains(holder_obey(&holder, "snapshot /dev/full"),
 			"-28 cannot write the snapshot /dev/full");
-	assert_contains(holder_obey(&holder, "snapshot"), "run the program under `tenure record`");
+	assert_contains(holder_obey(&holder, "snapshot"),
+			"no recorder took the snapshot: run the program under `tenure record`");
 	child_finish(&holder);
 	assert_string_equal(run_ok("stat -c %%a a.heap"), "600\n");
 	assert_int_equal(run("grep -q hunter2 a.heap").status, 1);
@@ -338,43 +320,6 @@ static void thread_id_is_answered_with_its_process(void **state)
 	assert_refused(run(TENURE " record -p %s", thread), advice);
 }
 
-static void statics_of_one_name_are_separate_roots(void **state)
-{
-	(void)state;
-	run_ok("echo 'static void *volatile cache; void keep(void *p) { cache = p; }' >io.c");
-	run_ok("cat >app.c <<END\n"
-	       "#include <tenure.h>\n"
-	       "static TN_TYPE(type, long);\n"
-	       "static void *volatile cache;\n"
-	       "void keep(void *);\n"
-	       "int main(void) { keep(cache = tn_new(&type)); return tn_snapshot(\"a.heap\"); }\n"
-	       "END");
-	build("-o app app.c io.c");
-	run_ok("./app");
-	assert_contains(why("a.heap"), "global app.c:cache\n");
-	assert_contains(why("a.heap"), "global io.c:cache\n");
-}
-
-/* glibc keeps them in the mapping of the thread's stack. */
-static void thread_local_of_a_worker_is_not_also_its_stack(void **state)
-{
-	(void)state;
-	run_ok("cat >app.c <<END\n"
-	       "#include <tenure.h>\n"
-	       "static TN_TYPE(type, long);\n"
-	       "static __thread void *local;\n"
-	       "static void *fill(void *at) { *(void **)at = tn_new(&type); return NULL; }\n"
-	       "static void *run(void *(*fn)(void *)) { pthread_t t;\n"
-	       "  tn_thread_create(&t, NULL, fn, &local); pthread_join(t, NULL); return NULL; }\n"
-	       "static void *work(void *arg) { run(fill); tn_snapshot(\"a.heap\"); return arg; }\n"
-	       "int main(void) { return tn_init(NULL) || run(work); }\n"
-	       "END");
-	build("-o app app.c");
-	run_ok("./app");
-	assert_contains(why("a.heap long"), "thread-local of thread");
-	assert_null(strstr(why("a.heap long"), "stack of"));
-}
-
 static void labels_choose_the_snapshots_to_compare(void **state)
 {
 	(void)state;
@@ -386,42 +331,6 @@ static void labels_choose_the_snapshots_to_compare(void **state)
 			    run_ok(TENURE " diff h.db@2 h.db@1"));
 	assert_refused(run(TENURE " diff h.db@1 h.db@v=3"), "h.db@v=3 holds no heap snapshot");
 	assert_refused(run(TENURE " diff h.db@1 h.db@v=4"), "no run labelled v=4");
-}
-
-static void static_of_a_function_matches_across_builds(void **state)
-{
-	(void)state;
-	run_ok("cat >app.c <<END\n"
-	       "#include <tenure.h>\n"
-	       "static TN_TYPE(type, long);\n"
-	       "int main(int argc, char **argv) {\n"
-	       "  static void *volatile kept; kept = tn_new(&type); return tn_snapshot(argv[1]); }\n"
-	       "END");
-	build("-o old app.c");
-	run_ok("echo 'int count(void) { static int calls; return ++calls; }' >>app.c");
-	build("-o new app.c");
-	run_ok("./old old.heap && ./new new.heap");
-	assert_null(strstr(run_ok(TENURE " diff old.heap new.heap"), "global"));
-	assert_contains(why("new.heap"), "global kept\n");
-}
-
-static void library_opened_by_relative_path_is_named_after_chdir(void **state)
-{
-	(void)state;
-	run_ok("echo 'void *in_library;' >lib.c && mkdir elsewhere");
-	run_ok("cat >app.c <<END\n"
-	       "#include <dlfcn.h>\n"
-	       "#include <tenure.h>\n"
-	       "#include <unistd.h>\n"
-	       "static TN_TYPE(type, long);\n"
-	       "int main(void) {\n"
-	       "  *(void **)dlsym(dlopen(\"./lib.so\", RTLD_NOW), \"in_library\") = tn_new(&type);\n"
-	       "  return chdir(\"elsewhere\") || tn_snapshot(\"a.heap\"); }\n"
-	       "END");
-	build("-shared -fPIC -o lib.so lib.c");
-	build("-o app app.c -ldl");
-	run_ok("./app");
-	assert_contains(why("elsewhere/a.heap"), "global in_library\n");
 }
 
 static void bad_requests_get_one_line(void **state)
@@ -464,11 +373,7 @@ int main(void)
 		e2e_test(snapshot_during_a_background_collection_is_whole),
 		e2e_test(key_in_top_takes_a_snapshot_and_shows_it),
 		e2e_test(thread_id_is_answered_with_its_process),
-		e2e_test(statics_of_one_name_are_separate_roots),
-		e2e_test(thread_local_of_a_worker_is_not_also_its_stack),
 		e2e_test(labels_choose_the_snapshots_to_compare),
-		e2e_test(static_of_a_function_matches_across_builds),
-		e2e_test(library_opened_by_relative_path_is_named_after_chdir),
 		e2e_test(bad_requests_get_one_line),
 	};
 

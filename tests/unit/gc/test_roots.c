@@ -325,17 +325,22 @@ static void *start_with_object(void *thread)
 	return NULL;
 }
 
-static void argument_of_a_new_thread_is_a_root(void)
+static void assert_argument_survives(void *(*starter)(void *), int generation)
 {
 	for (int i = 0; i < 100; i++) {
 		pthread_t thread;
 
 		STORE(may_look, 0);
-		on_thread(start_with_object, &thread);
-		collect_now(0);
+		on_thread(starter, &thread);
+		collect_now(generation);
 		STORE(may_look, 1);
 		assert_int_equal(join_thread(thread), NODE_VALUE);
 	}
+}
+
+static void argument_of_a_new_thread_is_a_root(void)
+{
+	assert_argument_survives(start_with_object, 0);
 }
 
 static void garbage_of_a_joined_thread_always_dies(void)
@@ -364,15 +369,7 @@ static void *start_with_field(void *thread)
 
 static void argument_of_a_new_thread_may_point_inside_an_object(void)
 {
-	for (int i = 0; i < 100; i++) {
-		pthread_t thread;
-
-		STORE(may_look, 0);
-		on_thread(start_with_field, &thread);
-		collect_now(1);
-		STORE(may_look, 1);
-		assert_int_equal(join_thread(thread), NODE_VALUE);
-	}
+	assert_argument_survives(start_with_field, 1);
 }
 
 int main(void)

@@ -549,39 +549,6 @@ static void detach_in_a_callback_from_native_code_is_refused(void)
 	assert_int_equal(tn_thread_detach(), 0);
 }
 
-static int allocate_in_walk(void *object, void *unused)
-{
-	(void)object, (void)unused;
-	return !!new_node(0);
-}
-
-static int read_stats_in_walk(void *object, void *unused)
-{
-	(void)object, (void)unused;
-	return !!stats_now().threads;
-}
-
-static int (*forbidden_visit)(void *object, void *arg);
-
-static void walk_wrongly(void)
-{
-	TN_KEEP_SCOPE(new_node(0));
-	tn_walk(forbidden_visit, NULL);
-}
-
-static void forbidden_call_in_a_walk_is_a_clear_fatal_error(void)
-{
-	for (int i = 0; i < 2; i++) {
-		char errors[1000];
-		int status;
-
-		forbidden_visit = i ? read_stats_in_walk : allocate_in_walk;
-		status = run_in_child(walk_wrongly, errors, sizeof(errors));
-		assert_true(WIFSIGNALED(status));
-		assert_mentions(errors, "tn_walk");
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -610,7 +577,6 @@ int main(void)
 		gc_test(every_frame_of_a_deep_stack_is_a_root),
 		gc_test_with(background_collection_does_not_cut_a_lone_sleep_short, ""),
 		gc_test(detach_in_a_callback_from_native_code_is_refused),
-		gc_test_unstarted(forbidden_call_in_a_walk_is_a_clear_fatal_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

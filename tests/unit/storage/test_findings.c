@@ -268,18 +268,13 @@ static void neighbours_from_before_an_attach_are_not_guessed(void **state)
 
 static void advice_names_libtenure_only_to_its_programs(void **state)
 {
-	sqlite3 *db;
-
 	(void)state;
 	fixture_close(with_holes(false, MB));
 	diagnose(0, SCOPE_END);
 	assert_contains(finding_of("leak")->advice, "tenure snapshot");
 	assert_contains(finding_of("loh_fragmentation")->advice, "tn_compact_loh_once");
 
-	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
-	assert_int_equal(sqlite3_exec(db, "UPDATE runs SET runtime = 'dotnet'", NULL, NULL, NULL),
-			 SQLITE_OK);
-	sqlite3_close(db);
+	change_with_sql("h.db", "UPDATE runs SET runtime = 'dotnet'");
 	diagnose(0, SCOPE_END);
 	assert_contains(finding_of("leak")->advice, "the runtime's own heap dump");
 	assert_contains(finding_of("loh_fragmentation")->advice, "the LOH once takes");
@@ -568,18 +563,12 @@ static void garbage_promoted_since_the_last_full_collection_is_not_blamed_for_a_
 
 static void a_second_suspect_must_outweigh_its_error(void **state)
 {
-	sqlite3 *db;
-
 	(void)state;
 	assert_found(WITH_SURVIVORS(10, 20, 30, 40, 50, 60, 70, 80, 90, 100), "leak");
-	assert_int_equal(sqlite3_open("h.db", &db), SQLITE_OK);
-	assert_int_equal(sqlite3_exec(db, "UPDATE samples SET variance = 0", NULL, NULL, NULL),
-			 SQLITE_OK);
+	change_with_sql("h.db", "UPDATE samples SET variance = 0");
 	diagnose(0, SCOPE_END);
 	assert_contains(findings.items[0].culprit, "Then struct reply");
-	assert_int_equal(sqlite3_exec(db, "UPDATE samples SET variance = 1e15", NULL, NULL, NULL),
-			 SQLITE_OK);
-	sqlite3_close(db);
+	change_with_sql("h.db", "UPDATE samples SET variance = 1e15");
 	diagnose(0, SCOPE_END);
 	assert_null(strstr(findings.items[0].culprit, "struct reply"));
 }

@@ -314,11 +314,8 @@ static void plant_raw_name(void)
 				    "UPDATE runs SET command = %Q, ended = %Q",
 				    HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME, HOSTILE_NAME,
 				    HOSTILE_NAME, HOSTILE_NAME);
-	sqlite3 *db;
 
-	assert_int_equal(sqlite3_open("h.db", &db), 0);
-	assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), 0);
-	sqlite3_close(db);
+	change_with_sql("h.db", sql);
 	sqlite3_free(sql);
 }
 

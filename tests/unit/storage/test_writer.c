@@ -300,26 +300,17 @@ static void assert_refused_untouched(const char *why, bool reader_too)
 	unlink("h.db");
 }
 
-static void change_with_sql(const char *sql)
-{
-	sqlite3 *db;
-
-	assert_int_equal(sqlite3_open("h.db", &db), 0);
-	assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), 0);
-	sqlite3_close(db);
-}
-
 static void foreign_damaged_and_newer_files_are_refused_untouched(void **state)
 {
 	(void)state;
 	run_ok("seq 1000 > h.db");
 	assert_refused_untouched("h.db is not a tenure history", true);
 
-	change_with_sql("PRAGMA journal_mode = WAL; CREATE TABLE runs (id)");
+	change_with_sql("h.db", "PRAGMA journal_mode = WAL; CREATE TABLE runs (id)");
 	assert_refused_untouched("another SQLite database", true);
 
 	write_one_run("h.db");
-	change_with_sql("PRAGMA user_version = 2");
+	change_with_sql("h.db", "PRAGMA user_version = 2");
 	assert_refused_untouched("use a newer tenure", true);
 
 	write_one_run("h.db");
@@ -331,7 +322,7 @@ static void foreign_damaged_and_newer_files_are_refused_untouched(void **state)
 	assert_refused_untouched("is damaged", false);
 
 	write_one_run("h.db");
-	change_with_sql("DROP TABLE slices");
+	change_with_sql("h.db", "DROP TABLE slices");
 	assert_refused_untouched("no table slices", false);
 }
 
